@@ -1,0 +1,29 @@
+from . import benchmark as benchmark
+from . import datasets as datasets
+from . import graph as graph
+from . import model_selection as model_selection
+from . import pseudo_labels as pseudo_labels
+from .base import IterativeClassifier as IterativeClassifier
+from .base import SemiSupervisedClassifier as SemiSupervisedClassifier
+from .labels import hide_labels as hide_labels
+from .methods.cluster.cluster_then_label import ClusterThenLabel as ClusterThenLabel
+from .methods.generative.gaussian_em import GaussianEM as GaussianEM
+from .methods.generative.multinomial_em import MultinomialEM as MultinomialEM
+from .methods.low_density.entropy import (
+    EntropyRegularizedLogisticRegression as EntropyRegularizedLogisticRegression,
+)
+from .methods.low_density.exact_tsvm import ExactTransductiveSVM as ExactTransductiveSVM
+from .methods.low_density.tsvm import TransductiveSVM as TransductiveSVM
+from .methods.self_training.online import OnlineClassifier as OnlineClassifier
+from .methods.self_training.self_training import SelfTraining as SelfTraining
+from .methods.self_training.uncertainty import (
+    UncertaintyAwareSelfTraining as UncertaintyAwareSelfTraining,
+)
+from .methods.smoothness.laplacian_rls import LaplacianRLS as LaplacianRLS
+from .methods.smoothness.poisson import PoissonLearning as PoissonLearning
+from .methods.smoothness.propagation import GraphPropagation as GraphPropagation
+from .methods.smoothness.smooth_mlp import SmoothMLP as SmoothMLP
+from .methods.smoothness.spreading import GraphSpreading as GraphSpreading
+from .methods.supervised import LabeledOnly as LabeledOnly
+from .methods.supervised import SoftmaxRegression as SoftmaxRegression
+from .model_selection.auto import AutoSSL as AutoSSL

@@ -1,0 +1,36 @@
+"""Names for the containers that the package passes around, and row access to any of them."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+#: A dense array or a SciPy sparse array.
+Matrix: TypeAlias = Any
+#: Whatever a user may pass as X or y: an array, a sparse array, a data frame, a list of texts.
+Table: TypeAlias = Any
+Seed: TypeAlias = int | np.random.RandomState | None
+
+
+def count_rows(X: Table) -> int:
+    """Return the number of rows of any container."""
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+
+
+def take_rows(X: Table, rows: Array) -> Table:
+    """Return the rows at the integer positions ``rows``, in the container that X came in."""
+    if hasattr(X, "iloc"):
+        return X.iloc[rows]
+    if isinstance(X, list | tuple):
+        return [X[i] for i in rows]
+    return X[rows]
+
+
+def row_blocks(n_rows: int, row_size: int, block_size: int = 2**17) -> list[slice]:
+    """Cut ``n_rows`` rows of ``row_size`` numbers into slices of about ``block_size`` numbers.
+
+    The default block fits a processor's second-level cache.
+    """
+    step = max(1, block_size // max(1, row_size))
+    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]

@@ -1,0 +1,75 @@
+"""What methods built around another estimator share."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import Tags, check_random_state, get_tags, indexable
+from sklearn.utils.validation import validate_data
+
+from ..arrays import Array, Seed, Table, count_rows
+from .classifier import ScoreKind
+
+
+def score_kind(classifier: Any) -> ScoreKind:
+    """Return the most informative kind of score that a scikit-learn classifier offers."""
+    if hasattr(classifier, "predict_proba"):
+        return "probabilities"
+    return "margins" if hasattr(classifier, "decision_function") else "votes"
+
+
+def class_scores(classifier: Any, X: Table, kind: ScoreKind | None = None) -> Array:
+    """Return a fitted classifier's scores with one column for each of its ``classes_``."""
+    kind = kind or score_kind(classifier)
+    if kind == "probabilities":
+        return np.asarray(classifier.predict_proba(X))
+    if kind == "votes":
+        return (np.asarray(classifier.predict(X))[:, None] == classifier.classes_).astype(float)
+    margins = np.asarray(classifier.decision_function(X))
+    return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+
+
+def seeded_clone(estimator: Any, random_state: Seed) -> Any:
+    """Clone an estimator, and seed from ``random_state`` whichever of its parts have no seed."""
+    estimator = clone(estimator)
+    if random_state is None:
+        return estimator
+    rng = check_random_state(random_state)
+    unseeded = [
+        name
+        for name, value in sorted(estimator.get_params().items())
+        if name.split("__")[-1] == "random_state" and value is None
+    ]
+    return estimator.set_params(**{name: rng.randint(2**31 - 1) for name in unseeded})
+
+
+class WrapperMixin:
+    """Hand X to an inner estimator untouched, so that text and column pipelines work.
+
+    The method writes :meth:`_inner`. Its kind of score and the input it takes are that
+    estimator's.
+    """
+
+    def _inner(self) -> Any:
+        """Return the unfitted inner estimator: the user's, or the default."""
+        raise NotImplementedError
+
+    @property
+    def _score_kind(self) -> Any:
+        return score_kind(self._inner())
+
+    def _validate_X(self, X: Table, reset: bool) -> Table:
+        (X,) = indexable(X)
+        if reset and count_rows(X) == 0:
+            raise ValueError("X has no rows.")
+        # Texts have no columns to count, and the inner estimator words that error best.
+        if reset or len(getattr(X, "shape", ())) == 2:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        return X
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        inner = get_tags(self._inner()).input_tags
+        tags.input_tags.sparse = inner.sparse
+        tags.input_tags.allow_nan = inner.allow_nan
+        return tags

@@ -1,0 +1,1 @@
+"""Points in, sparse arrays out."""

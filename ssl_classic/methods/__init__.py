@@ -1,0 +1,1 @@
+"""The textbook methods, grouped by what they assume about the data."""

@@ -1,0 +1,1 @@
+"""The cluster assumption: rows of one cluster share a class."""

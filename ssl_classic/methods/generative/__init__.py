@@ -1,0 +1,1 @@
+"""Generative models: each class is a distribution of a known family."""

@@ -1,0 +1,1 @@
+"""Low-density separation: the class boundary avoids the data."""

@@ -1,0 +1,1 @@
+"""Self-training: the confident predictions of a model are right."""

@@ -1,0 +1,1 @@
+"""Smoothness: rows joined by a path of similar rows share a class."""

@@ -1,0 +1,1 @@
+"""Numerical workhorses: arrays in, a named result out."""

@@ -1,0 +1,11 @@
+"""The public estimators, for the tests that hold all of them to one standard."""
+
+import ssl_classic
+
+BASES = {"SemiSupervisedClassifier", "IterativeClassifier"}
+NAMES = [name for name in ssl_classic.__all__ if name[0].isupper() and name not in BASES]
+
+
+def build(name):
+    model = getattr(ssl_classic, name)()
+    return model.set_params(random_state=0) if "random_state" in model.get_params() else model

@@ -1,0 +1,1 @@
+"""Literal, dense versions of the formulas, which the fast paths must agree with."""
