@@ -1,0 +1,141 @@
+"""The supervised baseline: what the labels alone can do."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from ..arrays import Array, Matrix, Seed, Table, take_rows
+from ..base import (
+    IterativeClassifier,
+    SemiSupervisedClassifier,
+    WrapperMixin,
+    class_scores,
+    seeded_clone,
+)
+from ..parameters import check_integer, check_real
+from ..solvers.scaling import range_scaling, working_dtype
+from ..solvers.softmax import cross_entropy, fit_linear, logits, softmax
+
+
+class LabeledOnly(WrapperMixin, SemiSupervisedClassifier):
+    """Fit any classifier on the labeled rows and ignore the others.
+
+    Unlabeled data helped only if a method beats this.
+
+    Parameters
+    ----------
+    estimator : classifier or pipeline, optional
+        :class:`SoftmaxRegression` by default. It gets the rows of X as they are.
+    random_state : int, RandomState or None
+        Seeds the parts of ``estimator`` that have no seed of their own.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        The fitted copy. Its classes are the indices of ``classes_``.
+
+    Examples
+    --------
+    >>> LabeledOnly().fit_predict([[0.0], [1.0], [4.0], [5.0]], ["low", None, None, "high"])
+    array(['low', 'low', 'high', 'high'], dtype=object)
+    """
+
+    def __init__(self, estimator: Any = None, *, random_state: Seed = None) -> None:
+        self.estimator = estimator
+        self.random_state = random_state
+
+    def _inner(self) -> Any:
+        return SoftmaxRegression() if self.estimator is None else self.estimator
+
+    def _fit_scores(self, X: Table, codes: Array) -> Array:
+        if not is_classifier(self._inner()):
+            raise ValueError(f"estimator must be a classifier, got {self.estimator!r}.")
+        labeled = np.flatnonzero(self.labeled_)
+        self.estimator_ = seeded_clone(self._inner(), self.random_state)
+        self.estimator_.fit(take_rows(X, labeled), codes[labeled])
+        return self._predict_scores(X)
+
+    def _predict_scores(self, X: Table) -> Array:
+        return class_scores(self.estimator_, X)
+
+
+class SoftmaxRegression(IterativeClassifier):
+    """Logistic regression on the labeled rows, indifferent to the units of the features.
+
+    Minimises  sum_labeled -log p(y | x) + |W|^2 / (2 C)  with  p = softmax(W x + b), after giving
+    the features equal ranges and a total variance of 1.
+
+    Parameters
+    ----------
+    C : float, default=30
+        The inverse strength of the penalty. With d features, C = d is close to scikit-learn's
+        default on standardised data.
+    max_iter : int, default=500
+    tol : float, default=1e-6
+        Stop when a step gains less than this share of the objective.
+    warm_start : bool, default=False
+        Start from the previous fit's weights.
+    verbose : bool, default=False
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (K, d)
+    intercept_ : ndarray of shape (K,)
+        Both apply to the features as given.
+
+    Examples
+    --------
+    >>> SoftmaxRegression().fit([[0.0], [1e-9], [4e-9], [5e-9]], [0, 0, 1, 1]).predict([[2e-9]])
+    array([0])
+    """
+
+    _accepts_sparse = True
+
+    def __init__(
+        self,
+        C: float = 30.0,
+        *,
+        max_iter: int = 500,
+        tol: float = 1e-6,
+        warm_start: bool = False,
+        verbose: bool = False,
+    ) -> None:
+        self.C = C
+        self.max_iter = max_iter
+        self.tol = tol
+        self.warm_start = warm_start
+        self.verbose = verbose
+
+    def _fit_scores(self, X: Matrix, codes: Array) -> Array:
+        check_real("C", self.C, ends="()")
+        check_integer("max_iter", self.max_iter)
+        check_real("tol", self.tol)
+        n_classes = len(self.classes_)
+        X_l = X if self.labeled_.all() else X[np.flatnonzero(self.labeled_)]
+        scaling = range_scaling(X_l)
+        start = None
+        if self.warm_start and np.shape(vars(self).get("coef_", ())) == (n_classes, X.shape[1]):
+            start = scaling.from_original(self.coef_, self.intercept_)
+
+        def record(objective: float, W: Array, b: Array) -> None:
+            self.coef_, self.intercept_ = scaling.to_original(W, b)
+            self._record_iteration(objective)
+
+        fit = fit_linear(
+            scaling.apply(X_l, working_dtype(X_l)),
+            partial(cross_entropy, codes=codes[self.labeled_]),
+            n_classes,
+            1 / self.C,
+            start=start,
+            max_iter=self.max_iter,
+            tol=self.tol,
+            on_iteration=record,
+        )
+        self.coef_, self.intercept_ = scaling.to_original(fit.coef, fit.intercept)
+        self.converged_ = fit.converged
+        return self._predict_scores(X)
+
+    def _predict_scores(self, X: Matrix) -> Array:
+        return softmax(logits(X, self.coef_, self.intercept_))
