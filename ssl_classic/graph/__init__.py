@@ -1,1 +1,25 @@
-"""Points in, sparse arrays out."""
+"""Points in, sparse arrays out: neighbours, weights, Laplacians and smoothness."""
+
+from .builders import FullGraph, Graph, KNNGraph, RadiusGraph
+from .diagnosis import Diagnosis, components, diagnose
+from .neighbors import Neighbors, NeighborSearch
+from .networks import Network, from_networkx, to_networkx
+from .penalty import as_affinity, laplacian, smoothness
+
+__all__ = [
+    "Diagnosis",
+    "FullGraph",
+    "Graph",
+    "KNNGraph",
+    "NeighborSearch",
+    "Neighbors",
+    "Network",
+    "RadiusGraph",
+    "as_affinity",
+    "components",
+    "diagnose",
+    "from_networkx",
+    "laplacian",
+    "smoothness",
+    "to_networkx",
+]

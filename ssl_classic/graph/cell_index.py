@@ -1,0 +1,195 @@
+"""Approximate nearest neighbours of many rows with many features.
+
+The rows are projected on their principal components and sorted into k-means cells. A query looks
+for candidates in its nearest cells, by projected distance, and ranks them by true distance. The
+exact neighbours of a sample say how many components, cells and candidates the data needs.
+"""
+
+import numpy as np
+from joblib import Parallel, delayed
+from numba import njit
+from scipy import sparse
+from sklearn.utils.extmath import row_norms
+
+from ..arrays import Array, row_blocks
+from ..solvers.threads import one_blas_thread
+
+#: The share of true neighbours that the choice of cells, and that of candidates, may each lose.
+LOSS = 0.01
+#: Data with no structure would need every cell. There the near misses are nearly as close.
+MAX_PROBES = 48
+N_TRIALS = 300
+
+
+class CellIndex:
+    """An index of a float32 array. Its fixed seed makes the search a function of the data."""
+
+    def __init__(self, X: Array) -> None:
+        rng = np.random.default_rng(0)
+        sample = X[rng.choice(len(X), min(len(X), 4000), replace=False)]
+        self._X = X
+        self._basis = _principal_axes(sample, rng)
+        projected = self._project(X)
+        n_cells = round(np.sqrt(len(X)))
+        training = projected[rng.choice(len(X), min(len(X), 40 * n_cells), replace=False)]
+        self._centers = _k_means(training, n_cells)
+        cell = self._nearest_cells(projected, 1)[:, 0]
+        self._members = np.argsort(cell, kind="stable").astype(np.int32)
+        self._bounds = np.searchsorted(cell[self._members], np.arange(len(self._centers) + 1))
+        self._projected = projected[self._members]
+        # Half of what the projection drops counts too: near rows share only part of it.
+        kept = row_norms(self._projected, squared=True)
+        dropped = row_norms(X, squared=True)[self._members] - kept
+        self._half_norms = (kept + np.maximum(dropped, 0) / 2) / 2
+        self._trial_rows = rng.choice(len(X), N_TRIALS, replace=False)
+        self._effort: dict[int, tuple[int, int]] = {}
+
+    def query(self, Q: Array, k: int) -> tuple[Array, Array]:
+        """Return the indices and distances of about the k nearest rows, nearest first."""
+        if k not in self._effort:
+            self._effort[k] = self._calibrate(k)
+        if Q is self._X:
+            order, projected = self._members, self._projected
+        else:
+            projected = self._project(Q)
+            order = np.argsort(self._nearest_cells(projected, 1)[:, 0]).astype(np.int32)
+            projected = projected[order]
+        indices, distances = np.empty((len(Q), k), np.int32), np.empty((len(Q), k))
+
+        def search(block: slice) -> None:
+            rows, candidates = order[block], self._candidates(projected[block], *self._effort[k])
+            squares = _true_distances(Q, rows, self._X, candidates)
+            best = np.argsort(squares, axis=1)[:, :k]
+            indices[rows] = np.take_along_axis(candidates, best, axis=1)
+            distances[rows] = np.sqrt(np.take_along_axis(squares, best, axis=1))
+
+        blocks = row_blocks(len(Q), 1, 4096)
+        with one_blas_thread():
+            Parallel(-1 if len(blocks) > 1 else 1, require="sharedmem")(
+                map(delayed(search), blocks)
+            )
+        return indices, distances
+
+    def _candidates(self, Q: Array, n_probes: int, n_candidates: int) -> Array:
+        """Each cell meets all the queries that probe it in one matrix product."""
+        probes = self._nearest_cells(Q, n_probes)
+        best = np.full((len(Q), n_candidates), -1, np.int32)
+        keys = np.full((len(Q), n_candidates), np.inf, np.float32)
+        # The nearest cell goes first: it sets a bar that few later rows pass.
+        for cells in (probes[:, :1], probes[:, 1:]):
+            by_cell = np.argsort(cells, axis=None, kind="stable")
+            visited, starts = np.unique(cells.ravel()[by_cell], return_index=True)
+            for cell, askers in zip(
+                visited, np.split(by_cell // cells.shape[1], starts[1:]), strict=True
+            ):
+                inside = slice(self._bounds[cell], self._bounds[cell + 1])
+                products = Q[askers] @ self._projected[inside].T
+                _keep_best(
+                    products, self._half_norms[inside], self._members[inside], askers, keys, best
+                )
+        return best
+
+    def _calibrate(self, k: int) -> tuple[int, int]:
+        trial = self._X[self._trial_rows]
+        projected = self._project(trial)
+        position = np.argsort(self._members)
+        half_norms = row_norms(self._X, squared=True) / 2
+        cell_ranks, row_ranks = [], []
+        for block in row_blocks(N_TRIALS, len(self._X), 2**23):
+            exact = half_norms - trial[block] @ self._X.T
+            truth = position[np.argpartition(exact, k - 1, axis=1)[:, :k]]
+            to_cells = _keys(projected[block], self._centers)
+            to_rows = self._half_norms - projected[block] @ self._projected.T
+            for rows, cell_keys, row_keys in zip(truth, to_cells, to_rows, strict=True):
+                cells = np.searchsorted(self._bounds, rows, side="right") - 1
+                cell_ranks.append(np.searchsorted(np.sort(cell_keys), cell_keys[cells]))
+                rivals = np.sort(row_keys[row_keys <= row_keys[rows].max()])
+                row_ranks.append(np.searchsorted(rivals, row_keys[rows]))
+        n_probes, n_candidates = (
+            int(np.quantile(r, 1 - LOSS)) + 1 for r in (cell_ranks, row_ranks)
+        )
+        return min(max(n_probes, 2), MAX_PROBES), min(max(n_candidates, k + 2), 20 * k)
+
+    def _nearest_cells(self, Q: Array, count: int) -> Array:
+        """The nearest comes first, the others in any order."""
+        cells = np.empty((len(Q), count), np.int32)
+        for rows in row_blocks(len(Q), len(self._centers), 2**19):
+            keys = _keys(Q[rows], self._centers)
+            cells[rows, 0] = keys.argmin(axis=1)
+            if count > 1:
+                keys[np.arange(len(keys)), cells[rows, 0]] = np.inf
+                cells[rows, 1:] = np.argpartition(keys, count - 2, axis=1)[:, : count - 1]
+        return cells
+
+    def _project(self, X: Array) -> Array:
+        return X if self._basis is None else X @ self._basis
+
+
+def _keys(Q: Array, points: Array) -> Array:
+    """|q - p|^2 / 2, less a constant for each query."""
+    keys = Q @ points.T
+    return np.subtract(row_norms(points, squared=True) / 2, keys, out=keys)
+
+
+def _principal_axes(sample: Array, rng: np.random.Generator) -> Array | None:
+    """Return 96, 192, ... axes that hold most of the variance, or None if few axes cannot."""
+    sample = sample / np.maximum(row_norms(sample), np.median(row_norms(sample)))[:, None]
+    for rank in (96, 192, 384):
+        if 2 * rank > sample.shape[1]:
+            break
+        basis = rng.standard_normal((sample.shape[1], rank), dtype=np.float32)
+        for _ in range(3):
+            basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
+        if np.sum((sample @ basis) ** 2) > 0.85 * np.sum(sample**2):
+            return basis
+    return None
+
+
+def _k_means(X: Array, n_cells: int) -> Array:
+    """A few of Lloyd's steps from random rows: cells need to be compact, not optimal."""
+    centers = X[:n_cells].copy()
+    for _ in range(6):
+        cell = _keys(X, centers).argmin(axis=1)
+        members = sparse.csc_array(
+            (np.ones(len(X), X.dtype), cell, np.arange(len(X) + 1)), (n_cells, len(X))
+        )
+        sizes = members.sum(axis=1)
+        centers[sizes > 0] = (members @ X)[sizes > 0] / sizes[sizes > 0, None]
+    return centers
+
+
+@njit(cache=True, nogil=True)
+def _keep_best(
+    products: Array, half_norms: Array, ids: Array, askers: Array, keys: Array, best: Array
+) -> None:
+    """Offer a cell's rows to each asker's heap, which has its worst candidate on top."""
+    size = keys.shape[1]
+    for a in range(len(askers)):
+        heap, held, row = keys[askers[a]], best[askers[a]], products[a]
+        bar = heap[0]
+        for j in range(len(ids)):
+            key = half_norms[j] - row[j]
+            if key < bar:
+                at, child = 0, 1
+                while child < size:
+                    child += child + 1 < size and heap[child + 1] > heap[child]
+                    if heap[child] <= key:
+                        break
+                    heap[at], held[at] = heap[child], held[child]
+                    at, child = child, 2 * child + 1
+                heap[at], held[at] = key, ids[j]
+                bar = heap[0]
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _true_distances(Q: Array, rows: Array, X: Array, candidates: Array) -> Array:
+    squares = np.full(candidates.shape, np.inf, np.float32)
+    for i in range(len(rows)):
+        q = Q[rows[i]]
+        for c in range(candidates.shape[1]):
+            if candidates[i, c] >= 0:
+                x, total = X[candidates[i, c]], np.float32(0)
+                for f in range(len(q)):
+                    total += (q[f] - x[f]) * (q[f] - x[f])
+                squares[i, c] = total
+    return squares

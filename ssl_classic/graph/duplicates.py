@@ -1,0 +1,32 @@
+"""Find the copies of a row, in one pass over the data."""
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Array, Matrix, row_blocks
+
+
+def row_hashes(X: Matrix) -> Array:
+    """Return a 64-bit number for each row, the same for equal rows."""
+    words = X.dtype.itemsize // 4
+    keys = np.random.default_rng(0).integers(2**64, size=X.shape[1] * words, dtype=np.uint64) | 1
+    if sparse.issparse(X):
+        bits = (X.data + 0).view(np.uint32).reshape(-1, words)  # adding 0 turns -0.0 into 0.0
+        terms = (bits * keys.reshape(-1, words)[X.indices]).sum(axis=1, dtype=np.uint64)
+        return np.diff(np.append(np.uint64(0), np.cumsum(terms))[X.indptr])
+    blocks = (np.add(X[rows], 0, order="C").view(np.uint32) for rows in row_blocks(*X.shape))
+    return np.concatenate([np.einsum("ij,j->i", block, keys) for block in blocks])
+
+
+def distinct_rows(X: Matrix, hashes: Array) -> tuple[Array, Array]:
+    """Return the index of each distinct row's first copy, and each row's position among those."""
+    rows = np.arange(X.shape[0])
+    if np.diff(np.sort(hashes)).all():
+        return rows, rows
+    _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
+    original = first[inverse]
+    copies = np.flatnonzero(original != rows)
+    collisions = copies[(X[copies] != X[original[copies]]).sum(axis=1) > 0]
+    original[collisions] = collisions
+    is_first = original == rows
+    return rows[is_first], (np.cumsum(is_first) - 1)[original]

@@ -1,0 +1,189 @@
+"""Nearest neighbours, by whichever search suits the size and the dimension of the data."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+from sklearn.metrics import pairwise_distances
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import row_norms
+
+from ..arrays import Array, Matrix, row_blocks
+from ..solvers.kernels import squared_distances
+
+#: Up to this many features a k-d tree is exact and quick.
+TREE_FEATURES = 8
+#: Beyond this many rows, dense data with more features is searched approximately.
+EXACT_ROWS = 10_000
+#: The limit of a search that must compare all pairs: sparse data, or another metric.
+ALL_PAIRS_ROWS = 250_000
+
+
+class Neighbors(NamedTuple):
+    """Two (m, k) arrays, nearest first. A row with no neighbour has infinite distances."""
+
+    indices: Array
+    distances: Array
+
+
+class NeighborSearch:
+    """An index of the rows of X.
+
+    Distances come in multiples of ``unit``, a typical size of the data, so that their squares
+    neither overflow nor vanish.
+
+    Parameters
+    ----------
+    X : array or CSR array
+    metric : str or callable
+        "euclidean", "cosine" (the Euclidean distance between rows scaled to length 1), anything
+        that ``sklearn.metrics.pairwise_distances`` takes, or "auto": cosine for wide data that is
+        nearly all zeros, such as texts, and Euclidean otherwise.
+    """
+
+    def __init__(self, X: Matrix, metric: Any = "auto") -> None:
+        self.metric = _suitable_metric(X) if metric == "auto" else metric
+        self._is_euclidean = self.metric in ("euclidean", "cosine")
+        self._is_sparse, self._n_rows = sparse.issparse(X), X.shape[0]
+        self._is_sparse &= X.shape[1] > TREE_FEATURES
+        if (self._is_sparse or not self._is_euclidean) and self._n_rows > ALL_PAIRS_ROWS:
+            raise ValueError(
+                f"Sparse data and metrics other than Euclidean and cosine need all pairs compared, "
+                f"which is limited to {ALL_PAIRS_ROWS:,} rows; X has {self._n_rows:,}. Reduce X to "
+                "dense features first, for example with sklearn.decomposition.TruncatedSVD."
+            )
+        is_plain = self._is_euclidean and not self._is_sparse
+        uses_tree = is_plain and X.shape[1] <= TREE_FEATURES
+        uses_cells = is_plain and not uses_tree and self._n_rows > EXACT_ROWS
+        self._dtype = np.float32 if uses_cells else np.float64
+        self._center, self.unit = self._center_and_unit(X)
+
+        self.points = self._prepare(X)
+        has_direction = self._has_direction(self.points)
+        self._rows = (
+            np.flatnonzero(has_direction) if has_direction.any() else np.arange(len(has_direction))
+        )
+        self._indexed = self.points if len(self._rows) == self._n_rows else self.points[self._rows]
+        self._index: Any = None
+        if uses_tree:
+            self._index = KDTree(self._indexed, balanced_tree=False, compact_nodes=False)
+        elif uses_cells and len(self._rows) > EXACT_ROWS:
+            from .cell_index import CellIndex  # Numba is slow to import
+
+            self._index = CellIndex(self._indexed)
+
+    def among_themselves(self, k: int) -> Neighbors:
+        """Return each row's k nearest other rows, or all of them if there are fewer."""
+        indices, distances = self._nearest(self.points, k + 1)
+        own = indices == np.arange(self._n_rows)[:, None]
+        if own[:, 0].all():
+            return Neighbors(indices[:, 1:], distances[:, 1:])
+        own[~own.any(axis=1), -1] = True  # crowded out by its own copies
+        return Neighbors(*(part[~own].reshape(self._n_rows, -1) for part in (indices, distances)))
+
+    def query(self, X: Matrix, k: int) -> Neighbors:
+        """Return each new row's k nearest indexed rows."""
+        return self._nearest(self._prepare(X), k)
+
+    def within(self, X: Matrix | None, radius: float, max_pairs: int) -> tuple[Array, Array, Array]:
+        """Return (row, indexed row, distance) of all pairs within ``radius``; None is X itself."""
+        Q = self.points if X is None else self._prepare(X)
+        sample = Q[:: max(1, Q.shape[0] // 100)]
+        found = sum(len(part[0]) for part in self._pairs(sample, radius, count_only=True))
+        if found * Q.shape[0] / sample.shape[0] > max_pairs:
+            raise ValueError(
+                f"This radius would join about {found * Q.shape[0] / sample.shape[0]:.2g} pairs of "
+                f"rows, and the limit is {max_pairs:,}. Use a smaller radius, or a KNNGraph."
+            )
+        rows, columns, distances = map(np.concatenate, zip(*self._pairs(Q, radius), strict=True))
+        keep = self._has_direction(Q)[rows]
+        return rows[keep], self._rows[columns[keep]], distances[keep]
+
+    def _pairs(self, Q: Matrix, radius: float, count_only: bool = False) -> Any:
+        if isinstance(self._index, KDTree) and np.isfinite(radius) and not count_only:
+            pairs = KDTree(Q).sparse_distance_matrix(self._index, radius, output_type="ndarray")
+            yield pairs["i"], pairs["j"], pairs["v"]
+            return
+        for block in row_blocks(Q.shape[0], len(self._rows), 2**21):
+            D = np.sqrt(self._squared_distances(Q[block]))
+            rows, columns = np.nonzero(D <= radius)
+            yield rows + block.start, columns, D[rows, columns]
+
+    def _nearest(self, Q: Matrix, k: int) -> Neighbors:
+        k = min(k, len(self._rows))
+        if isinstance(self._index, KDTree):
+            indices, distances = self._ask_tree(Q, k)
+        elif self._index is not None:
+            indices, distances = self._index.query(Q, k)
+        else:
+            indices, distances = self._compare_all(Q, k)
+        distances[~self._has_direction(Q)] = np.inf
+        return Neighbors(self._rows.astype(np.int32)[indices], distances)
+
+    def _ask_tree(self, Q: Array, k: int) -> tuple[Array, Array]:
+        # In the tree's own order, one query leaves in the cache what the next one needs.
+        order = self._index.indices if Q is self._indexed else np.arange(len(Q))
+        indices, distances = np.empty((len(Q), k), np.int32), np.empty((len(Q), k))
+        for block in row_blocks(len(Q), k, 2**20):
+            rows = order[block]
+            found = self._index.query(
+                Q[rows], range(1, k + 1), workers=-1 if len(rows) > 2000 else 1
+            )
+            distances[rows], indices[rows] = found
+        return indices, distances
+
+    def _compare_all(self, Q: Matrix, k: int) -> tuple[Array, Array]:
+        indices, squares = np.empty((Q.shape[0], k), np.int32), np.empty((Q.shape[0], k))
+        for block in row_blocks(Q.shape[0], len(self._rows), 2**21):
+            D = self._squared_distances(Q[block])
+            nearest = np.argpartition(D, k - 1, axis=1)[:, :k]
+            D = np.take_along_axis(D, nearest, axis=1)
+            order = np.lexsort((nearest, D), axis=1)
+            indices[block] = np.take_along_axis(nearest, order, axis=1)
+            squares[block] = np.take_along_axis(D, order, axis=1)
+        return indices, np.sqrt(squares)
+
+    def _squared_distances(self, Q: Matrix) -> Array:
+        if self._is_euclidean:
+            return squared_distances(Q, self._indexed)
+        return np.asarray(pairwise_distances(Q, self._indexed, metric=self.metric)) ** 2
+
+    def _center_and_unit(self, X: Matrix) -> tuple[Any, float]:
+        """Medians of a sample, which an outlier cannot drag away from the bulk of the data."""
+        if self.metric != "euclidean":
+            return 0.0, 1.0
+        sample, center = X[:: max(1, X.shape[0] // 256)], 0.0
+        if not self._is_sparse:
+            sample = sample.toarray() if sparse.issparse(sample) else sample
+            center = np.quantile(sample, 0.5, axis=0, method="lower").astype(float)
+            sample = sample - center
+        sizes = np.abs(sample.data if self._is_sparse else sample.ravel())
+        # A power of two divides without rounding, so ties between distances stay ties.
+        return center, 2.0 ** np.round(np.log2(np.median(sizes[sizes > 0]))) if sizes.any() else 1.0
+
+    def _prepare(self, X: Matrix) -> Matrix:
+        if self._is_sparse:
+            X = sparse.csr_array(X, dtype=float) / self.unit
+            return normalize(normalize(X, "max")) if self.metric == "cosine" else X
+        points: Array = np.empty(X.shape, self._dtype)
+        for rows in row_blocks(*X.shape):
+            block = X[rows].toarray() if sparse.issparse(X) else X[rows]
+            if self.metric == "cosine":
+                block = block / np.maximum(
+                    np.abs(block).max(axis=1, keepdims=True), 1e-300, dtype=float
+                )
+                block /= np.maximum(row_norms(block), 1)[:, None]
+            np.clip((block - self._center) / self.unit, -1e15, 1e15, out=points[rows])
+        return points
+
+    def _has_direction(self, points: Matrix) -> Array:
+        """Under the cosine an all-zero row, such as an empty text, is near nothing."""
+        return row_norms(points) > 0 if self.metric == "cosine" else np.ones(points.shape[0], bool)
+
+
+def _suitable_metric(X: Matrix) -> str:
+    if X.shape[1] < 1000:
+        return "euclidean"
+    non_zeros = X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)
+    return "cosine" if non_zeros < 0.05 * X.shape[0] * X.shape[1] else "euclidean"

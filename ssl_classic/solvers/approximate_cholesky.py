@@ -1,0 +1,139 @@
+"""A sparse, approximate factorisation of a graph Laplacian, to precondition conjugate gradients.
+
+Gaussian elimination replaces a node by a clique on its neighbours, and the cliques fill the
+matrix. Here each clique is replaced by a random tree with the same expected weights (Kyng and
+Sachdeva 2016; Gao, Kyng and Spielman 2023), so the graph never gains an edge. Nothing is ever
+subtracted, so weights of very different sizes lose no digits.
+"""
+
+import numpy as np
+from numba import njit
+
+from ..arrays import Array, Matrix
+
+
+class ApproximateCholesky:
+    """Callable: approximately solves (diag(ground) + L) X = R, with L the Laplacian of W."""
+
+    def __init__(self, W: Matrix, ground: Array) -> None:
+        # A random half of the nodes, then half of the rest, and so on. Within a round they go in
+        # index order, which keeps memory access local. The seed changes the speed, not the answer.
+        rng = np.random.default_rng(0)
+        rounds = rng.geometric(0.3, len(ground)).astype(np.int16)
+        self._order = np.argsort(rounds, kind="stable").astype(np.int32)
+        arrays = W.indptr.astype(np.int64), W.indices.astype(np.int32, copy=False), W.data
+        self._factor = _eliminate(*arrays, ground.copy(), self._order)
+
+    def __call__(self, R: Array) -> Array:
+        return _substitute(self._order, *self._factor, R.copy())
+
+
+@njit(cache=True, nogil=True)
+def _eliminate(
+    indptr: Array, indices: Array, data: Array, ground: Array, order: Array
+) -> tuple[Array, Array, Array, Array]:
+    n = len(order)
+    rank = np.empty(n, np.int32)
+    for step in range(n):
+        rank[order[step]] = step
+
+    # Each edge is in the linked list of whichever end goes first.
+    head = np.full(n, -1, np.int32)
+    after = np.empty(len(data) // 2, np.int32)
+    other = np.empty(len(data) // 2, np.int32)
+    weight = np.empty(len(data) // 2)
+    edge = 0
+    for v in range(n):
+        for p in range(indptr[v], indptr[v + 1]):
+            if rank[v] < rank[indices[p]]:
+                after[edge], other[edge], weight[edge] = head[v], indices[p], data[p]
+                head[v] = edge
+                edge += 1
+
+    starts, pivots = np.zeros(n + 1, np.int64), np.empty(n)
+    targets, shares = np.empty(len(data) + n, np.int32), np.empty(len(data) + n)
+    slot_of, slots, tail = np.full(n, -1, np.int32), np.empty(n, np.int32), np.zeros(n + 1)
+    state = 12345
+    for step in range(n):
+        v, degree = order[step], 0
+        edge = head[v]
+        while edge >= 0:  # gather the neighbours, merging parallel edges
+            if slot_of[other[edge]] < 0:
+                slot_of[other[edge]] = slots[degree] = edge
+                degree += 1
+            else:
+                weight[slot_of[other[edge]]] += weight[edge]
+            edge = after[edge]
+        _sort_by(slots, degree, weight)
+
+        first = starts[step]
+        starts[step + 1] = first + degree
+        if first + degree > len(targets):
+            targets, shares = _doubled(targets), _doubled(shares)
+        tail[degree] = 0.0
+        for a in range(degree - 1, -1, -1):
+            tail[a] = tail[a + 1] + weight[slots[a]]
+        pivots[step] = tail[0] + ground[v]
+        for a in range(degree):
+            u = targets[first + a] = other[slots[a]]
+            shares[first + a] = weight[slots[a]] / pivots[step]
+            ground[u] += shares[first + a] * ground[v]
+            slot_of[u] = -1
+
+        for a in range(degree - 1):  # join each neighbour to a heavier one, chosen by weight
+            state = state * 48271 % 2147483647
+            cut = tail[a + 1] * (state / 2147483647)
+            low, high = a + 1, degree - 1
+            while low < high:
+                middle = (low + high + 1) // 2
+                low, high = (middle, high) if tail[middle] >= cut else (low, middle - 1)
+            u, t = targets[first + a], targets[first + low]
+            if rank[t] < rank[u]:
+                u, t = t, u
+            edge = slots[a]
+            after[edge], other[edge], weight[edge] = head[u], t, shares[first + a] * tail[a + 1]
+            head[u] = edge
+    return starts, targets, shares, pivots
+
+
+@njit(cache=True, nogil=True)
+def _doubled(values: Array) -> Array:
+    larger = np.empty(2 * len(values), values.dtype)
+    for i in range(len(values)):
+        larger[i] = values[i]
+    return larger
+
+
+@njit(cache=True, nogil=True)
+def _sort_by(items: Array, count: int, keys: Array) -> None:
+    """Shell sort in place: most lists hold a dozen items, where allocating would dominate."""
+    gap = count
+    while gap > 1:
+        gap = 1 if gap < 24 else gap // 3 | 1
+        for i in range(gap, count):
+            item, j = items[i], i
+            while j >= gap and keys[items[j - gap]] > keys[item]:
+                items[j] = items[j - gap]
+                j -= gap
+            items[j] = item
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _substitute(
+    order: Array, starts: Array, targets: Array, shares: Array, pivots: Array, X: Array
+) -> Array:
+    for step in range(len(order)):
+        row = X[order[step]]
+        for p in range(starts[step], starts[step + 1]):
+            target, share = X[targets[p]], shares[p]
+            for k in range(len(row)):
+                target[k] += share * row[k]
+    for step in range(len(order) - 1, -1, -1):
+        row = X[order[step]]
+        for k in range(len(row)):
+            row[k] /= pivots[step]
+        for p in range(starts[step], starts[step + 1]):
+            target, share = X[targets[p]], shares[p]
+            for k in range(len(row)):
+                row[k] += share * target[k]
+    return X
