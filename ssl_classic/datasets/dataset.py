@@ -1,0 +1,29 @@
+"""The one shape in which every loader, generator and reader returns its data."""
+
+from dataclasses import dataclass
+
+from ..arrays import Array, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows, the labels that a method may see, and the truth where it is known.
+
+    Attributes
+    ----------
+    X : array, sparse array or data frame of shape (n, d)
+        The features, or the (n, n) affinity matrix if ``is_graph``.
+    y : ndarray of shape (n,)
+        The labels to fit on, NaN in the unlabeled rows.
+    y_true : ndarray of shape (n,) or None
+        The classes to score against, NaN in a row that belongs to none. None for a file,
+        whose missing labels nobody knows.
+    name : str
+    is_graph : bool
+    """
+
+    X: Table
+    y: Array
+    y_true: Array | None = None
+    name: str = "data"
+    is_graph: bool = False
