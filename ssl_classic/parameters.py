@@ -29,3 +29,14 @@ def check_choice(name: str, value: Any, choices: Iterable[str | bool | None]) ->
     options = list(choices)
     if (hasattr(value, "__len__") and not isinstance(value, str)) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, got {value!r}.")
+
+
+def check_shares(name: str, value: Any, n_classes: int) -> list[float]:
+    """Require a positive number for each class, and return them scaled to sum to 1."""
+    if isinstance(value, str | dict) or not hasattr(value, "__len__") or len(value) != n_classes:
+        raise ValueError(
+            f"{name} must list a share for each of {n_classes} classes, got {value!r}."
+        )
+    for share in value:
+        check_real(f"Each share in {name}", share, ends="()")
+    return [float(share / sum(value)) for share in value]

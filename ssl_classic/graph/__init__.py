@@ -2,6 +2,7 @@
 
 from .builders import FullGraph, Graph, KNNGraph, RadiusGraph
 from .diagnosis import Diagnosis, components, diagnose
+from .given import GivenGraph, build_graph, is_precomputed
 from .neighbors import Neighbors, NeighborSearch
 from .networks import Network, from_networkx, to_networkx
 from .penalty import as_affinity, laplacian, smoothness
@@ -9,6 +10,7 @@ from .penalty import as_affinity, laplacian, smoothness
 __all__ = [
     "Diagnosis",
     "FullGraph",
+    "GivenGraph",
     "Graph",
     "KNNGraph",
     "NeighborSearch",
@@ -16,9 +18,11 @@ __all__ = [
     "Network",
     "RadiusGraph",
     "as_affinity",
+    "build_graph",
     "components",
     "diagnose",
     "from_networkx",
+    "is_precomputed",
     "laplacian",
     "smoothness",
     "to_networkx",

@@ -54,9 +54,9 @@ class LaplacianSolver:
             merge = self._gather()
             W, ground = sparse.csr_array(merge @ W @ merge.T), merge @ ground
             W = without_loops(W.maximum(W.T))
-        self._is_dense = len(ground) <= DENSE_NODES or len(ground) ** 2 < 4 * W.nnz
+        self.is_direct = len(ground) <= DENSE_NODES or len(ground) ** 2 < 4 * W.nnz
         self._is_deep = False
-        if not self._is_dense:
+        if not self.is_direct:
             # Numbering the nodes front by front keeps neighbours close in memory. Narrow fronts
             # mean long paths, which plain conjugate gradients would cross one edge in a step.
             order = csgraph.reverse_cuthill_mckee(W, symmetric_mode=True)
@@ -79,8 +79,11 @@ class LaplacianSolver:
                 progress(error)
             return error <= tol
 
+        if not len(B):
+            note(0.0)
+            return Solution(B, True, history)
         B = self._gather() @ B
-        if self._is_dense:
+        if self.is_direct:
             X, converged = linalg.cho_solve(self._cholesky, B, check_finite=False), True
             note(_share((B - self._multiply(X)) / self._diagonal[:, None], X))
         else:
@@ -143,3 +146,27 @@ def without_loops(W: Matrix) -> Matrix:
 
 def _share(part: Array, whole: Array) -> float:
     return float(max(part.max(), -part.min()) / (max(whole.max(), -whole.min()) or 1))
+
+
+def solve_decaying(
+    W: Matrix, ground: Array, B: Array, progress: Progress | None = None
+) -> Solution:
+    """Solve for a B >= 0 whose solution fades with distance, giving every row its own digits.
+
+    An iterative solver is accurate relative to the largest row. So the rows far below that are
+    solved for again, with the others held fixed. Rows below 1e-250 are left at zero.
+    """
+    X, rows, history = np.zeros_like(B), np.arange(len(B)), []
+    while B.max() > 1e-250:
+        solver, size = LaplacianSolver(W, ground), B.max()
+        part = solver.solve(B / size, 1e-11, progress)
+        history += part.history
+        totals = part.X.sum(axis=1)
+        done = totals >= (0 if solver.is_direct else 1e-7 * totals.max())
+        X[rows[done]] = solved = size * np.maximum(part.X[done], 0)
+        if done.all() or not part.converged:
+            return Solution(X, part.converged, history)
+        border = W[~done][:, done]
+        W, ground, rows = W[~done][:, ~done], ground[~done] + border.sum(axis=1), rows[~done]
+        B = B[~done] + border @ solved
+    return Solution(X, True, history)

@@ -1,0 +1,136 @@
+"""What the methods that pass labels along a graph share: the graph, lost rows, and new rows."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import Tags
+
+from ...arrays import Array, Matrix, row_blocks
+from ...graph import KNNGraph, build_graph, components, from_networkx, is_precomputed
+from ...labels import class_counts
+from ...solvers.laplacian import Progress, Solution
+
+#: A replay shows this many sweeps of the textbook iteration, ever further apart.
+REPLAYED_SWEEPS = np.unique(np.geomspace(1, 3000, 40).round().astype(int))
+
+
+class OnGraphMixin:
+    """Fit by solving for a score at every node; predict by the weighted mean of the neighbours'.
+
+    A method writes :meth:`_solve` and :meth:`_sweep`. Both see only the nodes that some label can
+    reach, and Y, which counts each node's labels by class.
+
+    Attributes
+    ----------
+    graph_ : fitted graph
+        Pass it as another method's ``graph`` to save building it again.
+    residual_ : float
+        The solver's estimate of its relative error. ``objective_history_`` has it for each step.
+    """
+
+    _accepts_sparse = True
+    graph: Any
+    classes_: Array
+    _is_replaying: Any
+    _record_iteration: Any
+
+    def _solve(self, W: Matrix, Y: Array, progress: Progress | None) -> Solution:
+        """Return the scores F. A row of zeros means that no label arrived."""
+        raise NotImplementedError
+
+    def _sweep(self, W: Matrix, Y: Array, F: Array) -> Array:
+        """Return F after one step of the simple iteration that has the same limit."""
+        raise NotImplementedError
+
+    def _calibrate(self, F: Array, rows_per_node: Array) -> Array:
+        """Turn the non-zero rows of F into the method's class scores."""
+        return np.asarray(F / F.sum(axis=1, keepdims=True))
+
+    def label_nodes(
+        self, G: Any, label: Hashable = "label", weight: str | None = "weight"
+    ) -> dict[Hashable, Any]:
+        """Return the class of every node of a NetworkX graph, some of which have a ``label``."""
+        W, y, nodes = from_networkx(G, label, weight)
+        if all(value is None for value in y):
+            raise ValueError(f"No node of the graph has the attribute {label!r}.")
+        classes = clone(self).set_params(graph="precomputed").fit_predict(W, y)
+        return dict(zip(nodes, classes.tolist(), strict=True))
+
+    def _fit_scores(self, X: Matrix, codes: Array) -> Array:
+        self.graph_ = build_graph(self.graph, X)
+        W, node = self.graph_.node_affinity_, self.graph_.node_of_row_
+        counts = class_counts(codes, len(self.classes_))
+        self._prior = counts / counts.sum()
+        Y = np.zeros((W.shape[0], len(self.classes_)))
+        np.add.at(Y, (node[codes >= 0], codes[codes >= 0]), 1)
+
+        component = components(W)
+        reached = np.isin(component, component[Y.any(axis=1)])
+        if not reached.all():
+            W, Y = W[reached][:, reached], Y[reached]
+        if self._is_replaying:
+            self._replay_sweeps(W, Y, reached)
+        solution = self._solve(W, Y, None if self._is_replaying else self._record_iteration)
+        self.converged_, self.residual_ = solution.converged, solution.history[-1]
+        if self._is_replaying:
+            self._record_iteration(self.residual_)
+
+        scores = self._store(solution.X, reached)
+        if len(self.unreached_) and not is_precomputed(self.graph):
+            known = np.setdiff1d(np.arange(len(node)), self.unreached_, assume_unique=True)
+            nearest = KNNGraph(metric=getattr(self.graph_, "metric", "auto")).fit(X[known])
+            known_scores = np.empty((nearest.node_of_row_.max() + 1, scores.shape[1]))
+            known_scores[nearest.node_of_row_] = scores[known]
+            scores[self.unreached_] = self._average(nearest, X[self.unreached_], known_scores)
+            self._node_scores[node] = scores
+        return scores
+
+    def _predict_scores(self, X: Matrix) -> Array:
+        return self._average(self.graph_, X, self._node_scores)
+
+    def _average(self, graph: Any, X: Matrix, F: Array) -> Array:
+        """f(x) = sum_j w(x, x_j) f_j / sum_j w(x, x_j), or the class prior if x has no edge."""
+        scores = np.empty((X.shape[0], F.shape[1]))
+        edges_per_row = 1 + graph.node_affinity_.nnz // len(F)
+        for rows in row_blocks(X.shape[0], edges_per_row, 2**23):
+            weights = graph.affinity_to(X[rows])
+            totals = weights.sum(axis=1)[:, None]
+            scores[rows] = np.where(
+                totals > 0, weights @ F / np.where(totals > 0, totals, 1), self._prior
+            )
+        return scores
+
+    def _store(self, F: Array, reached: Array) -> Array:
+        """Keep a score for each node, the prior where no label arrived; return those of the rows."""
+        node, arrived, has_score = self.graph_.node_of_row_, reached.copy(), F.any(axis=1)
+        arrived[reached] = has_score
+        self._node_scores = np.tile(self._prior, (len(reached), 1))
+        self._node_scores[arrived] = self._calibrate(F[has_score], np.bincount(node)[arrived])
+        self.unreached_ = np.flatnonzero(~arrived[node])
+        return np.asarray(self._node_scores[node])
+
+    def _replay_sweeps(self, W: Matrix, Y: Array, reached: Array) -> None:
+        F = np.zeros_like(Y)
+        for sweep in range(1, REPLAYED_SWEEPS[-1] + 1):
+            F, previous = self._sweep(W, Y, F), F
+            if sweep in REPLAYED_SWEEPS and F.any():
+                change = np.abs(F - previous).max() / np.abs(F).max()
+                self._record_iteration(change, self._store(F, reached))
+                if change < 1e-5:
+                    return
+
+    def _convergence_advice(self) -> str:
+        return "The graph is nearly disconnected; more neighbours or a smaller gamma would join it."
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed(self.graph)
+        return tags
+
+
+def degrees_of(W: Matrix) -> Array:
+    """Return the row sums of W as a column, with 1 for a node that has no edge."""
+    degrees = W.sum(axis=1)
+    return np.where(degrees > 0, degrees, 1.0)[:, None]
