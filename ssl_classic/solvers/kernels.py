@@ -1,5 +1,7 @@
 """The RBF kernel as an explicit feature map, so that a linear solver fits a kernel machine."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils import check_random_state
@@ -7,6 +9,7 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from ..arrays import Array, Matrix, Seed, row_blocks
 from .scaling import isotropic_scaling
+from .svm import weighted_gram
 
 
 def squared_distances(A: Matrix, B: Matrix) -> Array:
@@ -48,28 +51,62 @@ class KernelFeatures:
         if X.shape[0] > max_landmarks:
             X = X[check_random_state(random_state).choice(X.shape[0], max_landmarks, replace=False)]
         landmarks = self.scaling.apply(X)
-        G = np.exp(-self._scaled_gamma * squared_distances(landmarks, landmarks))
+        G = self._kernel(landmarks, landmarks)
+        np.fill_diagonal(G, 1)
         R, pivots, rank, _ = linalg.lapack.dpstrf(G, tol=1e-6)
         self._landmarks = landmarks[pivots[:rank] - 1]
-        self._R_inverse = linalg.solve_triangular(R[:rank, :rank], np.eye(rank))
+        self._R = np.triu(R[:rank, :rank])
 
     @property
     def n_features(self) -> int:
-        return len(self._R_inverse)
+        return len(self._R)
 
     def transform(self, X: Matrix, dtype: type = np.float64) -> Array:
         """Return phi(x) for each row."""
-        return self._kernel_times(X, self._R_inverse, dtype)
+        features: Array = np.empty((X.shape[0], self.n_features), dtype=dtype)
+        for rows, G in self._kernel_blocks(X):
+            block = linalg.blas.dtrsm(1.0, self._R.T, G.T, lower=True, overwrite_b=True).T
+            block[np.abs(block) < 1e-15] = 0  # their products are denormal in single precision
+            features[rows] = block
+        return features
 
     def scores(self, X: Matrix, weights: Array) -> Array:
         """Return phi(X) @ weights for (n_features, K) weights, without forming phi(X)."""
-        return self._kernel_times(X, self._R_inverse @ weights, np.float64)
+        alpha = linalg.solve_triangular(self._R, weights, check_finite=False)
+        return np.vstack([G @ alpha for _, G in self._kernel_blocks(X)])
 
-    def _kernel_times(self, X: Matrix, M: Array, dtype: type) -> Array:
-        product: Array = np.empty((X.shape[0], M.shape[1]), dtype=dtype)
+    def _kernel_blocks(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
         width = self.n_features if sparse.issparse(X) else max(self.n_features, X.shape[1])
         for rows in row_blocks(X.shape[0], width, 2**20):
-            G = squared_distances(self.scaling.apply(X[rows]), self._landmarks)
-            G *= -self._scaled_gamma
-            product[rows] = np.exp(G, out=G) @ M
-        return product
+            yield rows, self._kernel(self.scaling.apply(X[rows]), self._landmarks)
+
+    def _kernel(self, A: Matrix, B: Matrix) -> Array:
+        G = squared_distances(A, B)
+        G *= -self._scaled_gamma
+        return np.exp(np.maximum(G, -100, out=G), out=G)  # the floor keeps clear of denormals
+
+
+def neighbourhood_size(X: Matrix, share: float, max_rows: int = 400) -> float:
+    """Return the squared distance within which this share of the pairs of distinct rows lie.
+
+    X has a total variance of 1. On a curve the result is small. In many dimensions, where all
+    distances are alike, it is close to their mean, 2.
+    """
+    order = np.argsort(X @ np.cos(np.arange(X.shape[1], dtype=X.dtype)))  # not the given order
+    sample = X[order[:: -(-len(order) // max_rows)]].astype(float)
+    D = squared_distances(sample, sample)
+    distinct = D[1e-13 * row_norms(sample, squared=True) < D]
+    return float(np.quantile(distinct, share)) if len(distinct) else 1.0
+
+
+def diffuse(features: Array, Y: Array, alpha: float = 0.995) -> Array:
+    """Spread the columns of Y by a random walk whose weights are the kernel G = phi phi'.
+
+    Returns (I - alpha P)^-1 P Y, where P is G with each row divided by its sum.
+    Woodbury's identity keeps the system as small as the number of features.
+    """
+    degrees = np.maximum(features @ features.sum(axis=0), 1)
+    system = -alpha * weighted_gram(features, 1 / degrees)[:-1, :-1]
+    system.flat[:: len(system) + 1] += 1
+    weights = np.linalg.solve(system, features.T @ Y.astype(features.dtype))
+    return (features @ weights.astype(features.dtype)) / degrees[:, None].astype(float)

@@ -1,0 +1,159 @@
+"""The problem that both transductive SVMs solve, and how their parameters and defaults state it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ...arrays import Array, Matrix, Seed
+from ...labels import UNLABELED, class_counts
+from ...parameters import check_choice, check_real
+from ...solvers.kernels import KernelFeatures, neighbourhood_size
+from ...solvers.scaling import Scaling, isotropic_scaling, range_scaling
+from ...solvers.softmax import logits
+from ...solvers.svm import SquaredHingeSVM, margins, signs, svm_dtype
+from .tsvm_balance import estimate_shares, given_shares, round_to_counts
+
+
+class Problem(NamedTuple):
+    """A transductive SVM's data in the solver's units: its objective is ``unit`` times ours."""
+
+    features: Matrix
+    codes: Array
+    pool: Array  # the indices of the unlabeled rows
+    counts: Array  # how many of them each class gets
+    C: float
+    C_unlabeled: float
+    origin: Array | None  # set if the intercept is penalised
+    start: Array  # the weights of the SVM on the labeled rows
+    unit: float
+
+    def costs(self, C_unlabeled: float) -> Array:
+        """Return every row's cost, given that of the pool."""
+        return np.where(self.codes == UNLABELED, C_unlabeled, self.C)
+
+
+class Solution(NamedTuple):
+    """Labels for the pool, with the objective, weights and outputs of the SVM fitted to them."""
+
+    objective: float
+    labels: Array
+    theta: Array
+    outputs: Array
+    converged: bool = True
+
+
+class TransductiveSVMMixin:
+    """From an estimator's parameters to a :class:`Problem`, and from a solution to its model."""
+
+    kernel: str
+    C: float | None
+    C_unlabeled: float | None
+    class_balance: Any
+    gamma: float | None
+    penalize_intercept: bool | None
+    classes_: Array
+
+    def _state_problem(
+        self, X: Matrix, codes: Array, max_landmarks: int, random_state: Seed
+    ) -> Problem:
+        self._check_problem_parameters()
+        n_classes = len(self.classes_)
+        shares = given_shares(self.class_balance, n_classes)
+        labeled, pool = np.flatnonzero(codes != UNLABELED), np.flatnonzero(codes == UNLABELED)
+        features, unit = self._make_features(X, max_landmarks, random_state)
+
+        if self.C is not None:
+            C = self.C * unit
+        else:  # a margin about as wide as a row's neighbourhood
+            C = 3.0 if self.kernel == "rbf" else 0.55 / neighbourhood_size(features, 0.1)
+        if self.C_unlabeled is not None:
+            C_unlabeled = self.C_unlabeled * unit
+        else:  # the whole pool weighs three times as much as the labels
+            C_unlabeled = C * min(1.0, 3 * len(labeled) / max(1, len(pool)))
+        if not 1e-20 < C < 1e20 or C_unlabeled > 1e20:
+            raise ValueError(
+                f"C and C_unlabeled, times the variance of the features, are {C:.3g} and "
+                f"{C_unlabeled:.3g}: too far from 1 to compute with. Rescale X or leave them None."
+            )
+        self.C_, self.C_unlabeled_ = C / unit, C_unlabeled / unit
+
+        origin = self._origin(features.shape[1])
+        n_labels = class_counts(codes, n_classes)
+        # While the shares are unknown, a class must not gain from having drawn more labels.
+        weights = n_labels.mean() / n_labels if shares is None else np.ones(n_classes)
+        Y = signs(codes[labeled], n_classes)
+        supervised = SquaredHingeSVM(features[labeled], len(Y), origin)
+        supervised.fit(Y, C * weights[codes[labeled]], tol=1e-3)
+        start = supervised.theta
+        if shares is None:
+            predicted = margins(logits(features, start[:, :-1], start[:, -1]).T).argmax(axis=0)
+            shares = estimate_shares(n_labels, class_counts(predicted[pool], n_classes))
+        counts = round_to_counts(shares, len(pool))
+        return Problem(features, codes, pool, counts, C, C_unlabeled, origin, start, unit)
+
+    def _check_problem_parameters(self) -> None:
+        check_choice("kernel", self.kernel, ["linear", "rbf"])
+        check_choice("penalize_intercept", self.penalize_intercept, [None, True, False])
+        for name, ends in [("C", "()"), ("C_unlabeled", "[)"), ("gamma", "()")]:
+            if getattr(self, name) is not None:
+                check_real(name, getattr(self, name), ends=ends)
+
+    def _make_features(
+        self, X: Matrix, max_landmarks: int, random_state: Seed
+    ) -> tuple[Matrix, float]:
+        """Return the rows as the solver sees them, and the factor that converts a cost to them."""
+        for stale in ("coef_", "intercept_", "gamma_"):
+            vars(self).pop(stale, None)
+        self._map: Scaling | KernelFeatures
+        if self.kernel == "rbf":
+            size = 1.0
+            if self.gamma is None:
+                scaled = isotropic_scaling(X).apply(X)
+                size = neighbourhood_size(scaled, max(0.02, min(0.5, 3 / X.shape[0])))
+            self._map = KernelFeatures(
+                X,
+                self.gamma,
+                sharpness=2 / size,
+                max_landmarks=max_landmarks,
+                random_state=random_state,
+            )
+            self.gamma_ = self._map.gamma
+            return self._map.transform(X, svm_dtype(X.shape[0] * self._map.n_features)), 1.0
+
+        costs_given = self.C is not None or self.C_unlabeled is not None
+        # Features that are mostly zero, such as word counts, already share one unit.
+        as_given = costs_given or _density(X) < 0.25
+        self._map = isotropic_scaling(X) if as_given else range_scaling(X)
+        unit = float(self._map.scale[0]) ** 2 if costs_given else 1.0
+        return self._map.apply(X, svm_dtype(X.size)), unit
+
+    def _origin(self, n_features: int) -> Array | None:
+        like_liblinear = self.kernel == "linear" and self.C is not None
+        if not (like_liblinear if self.penalize_intercept is None else self.penalize_intercept):
+            return None
+        if isinstance(self._map, Scaling) and (self.C, self.C_unlabeled) != (None, None):
+            return np.append(-self._map.center, self._map.scale[0])
+        return np.append(np.zeros(n_features), 1.0)
+
+    def _adopt(self, problem: Problem, solution: Solution) -> Array:
+        """Make a solution the fitted model, and return the training rows' class scores."""
+        W, b = solution.theta[:, :-1], solution.theta[:, -1]
+        if isinstance(self._map, Scaling):
+            self.coef_, self.intercept_ = self._map.to_original(W, b)
+        else:
+            self._kernel_weights, self.intercept_ = W, b
+        codes = problem.codes.copy()
+        codes[problem.pool] = solution.labels
+        self.labeling_ = self.classes_[codes]
+        self.objective_ = solution.objective / problem.unit
+        return margins(solution.outputs).T
+
+    def _predict_scores(self, X: Matrix) -> Array:
+        if isinstance(self._map, Scaling):
+            return margins(logits(X, self.coef_, self.intercept_).T).T
+        return margins((self._map.scores(X, self._kernel_weights.T) + self.intercept_).T).T
+
+
+def _density(X: Matrix) -> float:
+    return np.count_nonzero(X.data if sparse.issparse(X) else X) / X.shape[0] / X.shape[1]

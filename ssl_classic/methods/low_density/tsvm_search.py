@@ -1,0 +1,132 @@
+"""Local search for the labels of a transductive SVM: switching, annealing and restarts."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ...arrays import Array
+from ...labels import class_counts, one_hot
+from ...solvers.kernels import diffuse
+from ...solvers.svm import SquaredHingeSVM, class_losses, margins, signs
+from ...solvers.switching import assign, switch_pairs
+from .tsvm_problem import Problem, Solution
+
+
+def annealing_schedule(problem: Problem, rate: float) -> Array:
+    """Return the pool's rising costs. At the first, it weighs a few percent of the labels."""
+    final, u = problem.C_unlabeled, len(problem.pool)
+    if final == 0 or u == 0:
+        return np.array([final])
+    first = min(final / 100, 0.03 * problem.C * (len(problem.codes) - u) / u)
+    return np.geomspace(first, final, 1 + max(1, round(math.log(final / first, rate))))
+
+
+class LabelSearch:
+    """Descents on one problem. They share an SVM solver, so that each starts warm."""
+
+    def __init__(
+        self, problem: Problem, max_switches: int | None, max_iter: int, tol: float
+    ) -> None:
+        self.problem = problem
+        self.max_switches, self.max_iter, self.tol = max_switches, max_iter, tol
+        self.svm = SquaredHingeSVM(
+            problem.features, len(problem.start), problem.origin, problem.start
+        )
+        self.supervised_scores = margins(self.svm.outputs[:, problem.pool])
+
+    def anneal(
+        self, rate: float, on_round: Callable[[Solution, float], None] | None = None
+    ) -> Solution:
+        """Label the pool by the supervised SVM, then switch labels at each cost in turn."""
+        labels = self.balanced(self.supervised_scores)
+        for cost in annealing_schedule(self.problem, rate):
+            solution = self.descend(labels, cost, on_round)
+            labels = solution.labels
+        return solution
+
+    def descend(
+        self,
+        labels: Array,
+        C_unlabeled: float,
+        on_round: Callable[[Solution, float], None] | None = None,
+    ) -> Solution:
+        """Improve the SVM and the labels in turn. Neither move can raise the objective."""
+        is_last_stage = C_unlabeled == self.problem.C_unlabeled
+        # Many labels are about to change, so one step of the solver is as good as a full refit.
+        max_steps = 1 if self.max_switches is None else self.max_iter
+        before = np.inf
+        for _ in range(self.max_iter):
+            solution = self.refit(labels, C_unlabeled, max_steps)
+            if on_round is not None:
+                on_round(solution, C_unlabeled)
+            labels = labels.copy()
+            losses = class_losses(solution.outputs[:, self.problem.pool])
+            if switch_pairs(-losses, labels, self.max_switches) == 0 and solution.converged:
+                return solution
+            if not is_last_stage and max_steps == 1 and solution.objective > 0.999 * before:
+                return solution
+            before = solution.objective
+        return solution._replace(converged=False)
+
+    def refit(self, labels: Array, C_unlabeled: float, max_steps: int) -> Solution:
+        """Move the SVM towards the best one for these labels of the pool."""
+        problem, svm = self.problem, self.svm
+        codes = problem.codes.copy()
+        codes[problem.pool] = labels
+        Y = signs(codes, len(problem.counts))
+        converged = svm.fit(Y, problem.costs(C_unlabeled), self.tol, max_steps)
+        return Solution(svm.objective, labels, svm.theta, svm.outputs, converged)
+
+    def descend_from(self, labels: Array) -> Solution:
+        """Search at the final cost. The SVM first learns the labels, or it would undo them."""
+        self.refit(labels, self.problem.C_unlabeled, max_steps=5)
+        return self.descend(labels, self.problem.C_unlabeled)
+
+    def balanced(self, scores: Array) -> Array:
+        """Return the labels that follow the pool's (K, u) scores and keep the class sizes."""
+        return assign(scores, self.problem.counts)
+
+    def diffused_scores(self) -> Array:
+        """Return the pool's class scores after the labels have spread along the kernel."""
+        Y = one_hot(self.problem.codes, len(self.problem.counts))
+        Y /= Y.sum(axis=0)
+        Y -= Y.mean(axis=1, keepdims=True)
+        return diffuse(self.problem.features, Y)[self.problem.pool].T
+
+    def restarts(self, best: Solution, n: int, rng: np.random.RandomState) -> Iterator[Solution]:
+        """Yield the best solution so far after each of ``n`` random starts.
+
+        They alternate between a random hyperplane, and the best labels with a part reshuffled.
+        """
+        problem = self.problem
+        for attempt in range(n):
+            if attempt % 2:
+                labels = best.labels.copy()
+                rows = rng.permutation(len(labels))[: max(4, len(labels) // 3)]
+                labels[rows] = labels[np.roll(rows, 1)]
+            else:
+                W = rng.standard_normal((len(problem.counts), problem.features.shape[1]))
+                scores = problem.features @ W.T.astype(problem.features.dtype)
+                labels = self.balanced(scores[problem.pool].T)
+            best = better(best, self.descend_from(labels))
+            yield best
+
+    def escape_balance(self, best: Solution, scores: Array) -> Solution:
+        """Prefer the labels that ``scores`` suggest, of whatever shares, if they fit far better.
+
+        Uneven shares always fit a little better, and an empty class best of all. A far lower
+        objective with every class alive means that the estimated shares cut through a cluster.
+        """
+        labels, expected = scores.argmax(axis=0), self.problem.counts
+        counts = class_counts(labels, len(expected))
+        if np.any(counts < expected / 10) or np.abs(counts - expected).sum() <= 0.02 * len(labels):
+            return best
+        if self.refit(labels, self.problem.C_unlabeled, 5).objective > 0.7 * best.objective:
+            return best
+        return self.descend(labels, self.problem.C_unlabeled)
+
+
+def better(first: Solution, second: Solution) -> Solution:
+    """Return the solution with the lower objective; the first, if only rounding parts them."""
+    return second if second.objective < (1 - 1e-6) * first.objective else first

@@ -1,0 +1,62 @@
+"""The SVM of ``svm`` as a quadratic program in CVXPY, compiled once and solved for many labels."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from ..arrays import Array, Matrix
+
+
+class SVMFit(NamedTuple):
+    """The minimum, the weights with the intercept last, and the (n_outputs, n) outputs."""
+
+    objective: float
+    theta: Array
+    outputs: Array
+
+
+class SVMProgram:
+    """Minimise |W|^2 / 2 + |slack|^2 subject to slack >= sqrt(cost) (1 - Y f(X)).
+
+    The parameters are those of :class:`~ssl_classic.solvers.svm.SquaredHingeSVM`.
+    """
+
+    def __init__(self, X: Matrix, n_outputs: int, origin: Array | None = None) -> None:
+        import cvxpy as cp
+
+        X = (X.toarray() if sparse.issparse(X) else X).astype(float)
+        n, d = X.shape
+        # The best weights lie in the span of the rows, which is smaller when X is wide.
+        spanning = X if origin is None else np.vstack([X, origin[:-1]])
+        self._basis = linalg.qr(spanning.T, mode="economic")[0] if d > n else np.eye(d)
+        self._X = X @ self._basis
+
+        self._W = cp.Variable((n_outputs, self._X.shape[1]))
+        self._b = cp.Variable((n_outputs, 1))
+        self._root_cost = cp.Parameter((n_outputs, n))
+        self._signed_root_cost = cp.Parameter((n_outputs, n))
+        slack = cp.Variable((n_outputs, n))
+        outputs = self._W @ self._X.T + self._b @ np.ones((1, n))
+        objective = cp.sum_squares(self._W) / 2 + cp.sum_squares(slack)
+        if origin is not None:
+            at_origin = self._W @ (origin[:-1] @ self._basis) + self._b[:, 0] * origin[-1]
+            objective += cp.sum_squares(at_origin) / 2
+        margin = slack >= self._root_cost - cp.multiply(self._signed_root_cost, outputs)
+        self._program = cp.Problem(cp.Minimize(objective), [margin])
+
+    def solve(self, Y: Array, cost: Array) -> SVMFit:
+        """Fit to labels Y of -1 and +1. A row of zero cost is left out."""
+        self._root_cost.value = np.broadcast_to(np.sqrt(cost), Y.shape)
+        self._signed_root_cost.value = np.sqrt(cost) * Y
+        # An absolute tolerance would end the solve early where small costs make a small minimum.
+        self._program.solve(solver="CLARABEL", tol_gap_abs=1e-9 * min(1.0, cost.max()))
+        if self._program.status not in ("optimal", "optimal_inaccurate"):
+            raise ValueError(
+                f"CVXPY could not solve the SVM ({self._program.status}): C is too large for "
+                "the scale of X."
+            )
+        W, b = self._W.value, self._b.value
+        return SVMFit(
+            float(self._program.value), np.hstack([W @ self._basis.T, b]), W @ self._X.T + b
+        )
