@@ -16,11 +16,13 @@ from .duplicates import distinct_rows, row_hashes
 from .neighbors import Neighbors, NeighborSearch
 
 #: With no gamma given, a weight falls to exp(-SHARPNESS) at the edge of a neighbourhood.
-SHARPNESS = 4.0
+SHARPNESS = 6.0
 #: The most pairs that a radius or full graph may join: about 3 GB while it is built.
 MAX_PAIRS = 64_000_000
 #: An edge never gets a smaller weight, so an outlier stays attached.
 MIN_WEIGHT = 1e-100
+#: The same for the default weights of a kNN graph, which thus stays well conditioned.
+MIN_ADAPTIVE_WEIGHT = 1e-7
 
 
 class Graph(BaseEstimator, ABC):
@@ -105,8 +107,10 @@ class KNNGraph(Graph):
     metric : str or callable, default="auto"
         See :class:`~ssl_classic.graph.NeighborSearch`.
     gamma : float, optional
-        By default each row has its own, 4 over the squared distance to its farthest neighbour.
-        0 gives an unweighted graph.
+        0 gives an unweighted graph. By default the weights adapt to the data. With r_i the
+        distance from row i to its farthest neighbour, gamma is 6 / (r_i r_j), and a row where r_i
+        is above the median r has its weights multiplied by (r / r_i)^2, so that a few stray
+        points make a poor bridge between two classes.
 
     Examples
     --------
@@ -134,7 +138,7 @@ class KNNGraph(Graph):
         check_real("n_neighbors", n_neighbors, 1, self.n_neighbors, "[]")
         graph = copy.copy(self).set_params(n_neighbors=n_neighbors)
         graph.neighbors_ = Neighbors(*(part[:, :n_neighbors] for part in self.neighbors_))
-        graph.node_affinity_ = graph._symmetric(graph._directed(graph.neighbors_))
+        graph.node_affinity_ = graph._join(graph.neighbors_)
         graph._built_from = (graph.get_params(), self._built_from[1])
         return graph
 
@@ -144,20 +148,27 @@ class KNNGraph(Graph):
         check_integer("n_neighbors", self.n_neighbors)
         check_choice("mutual", self.mutual, [False, True])
         self.neighbors_ = self.search_.among_themselves(self.n_neighbors)
-        return self._symmetric(self._directed(self.neighbors_))
+        return self._join(self.neighbors_)
 
-    def _directed(self, neighbors: Neighbors) -> Matrix:
-        indices, distances = neighbors
-        width = np.where(np.isfinite(distances), distances, 0).max(axis=1, keepdims=True, initial=0)
-        weights = self._weights(distances, width)
-        starts = np.arange(len(indices) + 1, dtype=np.int32) * indices.shape[1]
-        parts = weights.ravel(), np.maximum(indices, 0).ravel(), starts
-        return sparse.csr_array(parts, shape=(len(indices), len(self._first_rows)))
-
-    def _symmetric(self, A: Matrix) -> Matrix:
+    def _join(self, neighbors: Neighbors) -> Matrix:
+        self._reaches = _farthest(neighbors.distances)
+        self._typical_reach = np.median(self._reaches)
+        A = self._directed(neighbors)
         W = A + A.T
         W.data /= 2
         return sparse.csr_array(W.multiply(A.minimum(A.T) > 0)) if self.mutual else W
+
+    def _directed(self, neighbors: Neighbors) -> Matrix:
+        indices, distances = neighbors
+        r_i, r_j = _farthest(distances)[:, None], self._reaches[indices]
+        weights = self._weights(distances, np.sqrt(r_i * r_j))
+        if self.gamma is None:
+            r = self._typical_reach
+            weights *= (np.minimum(1, r / r_i) * np.minimum(1, r / r_j)) ** 2
+            np.maximum(weights, MIN_ADAPTIVE_WEIGHT, out=weights, where=np.isfinite(distances))
+        starts = np.arange(len(indices) + 1, dtype=np.int32) * indices.shape[1]
+        parts = weights.ravel(), indices.flatten(), starts
+        return sparse.csr_array(parts, shape=(len(indices), len(self._first_rows)))
 
 
 class RadiusGraph(Graph):
@@ -169,7 +180,7 @@ class RadiusGraph(Graph):
         By default the distance within which nine rows in ten have ten neighbours.
     metric : str or callable, default="auto"
     gamma : float, optional
-        By default 4 / radius^2.
+        By default 6 / radius^2.
 
     Attributes
     ----------
@@ -228,6 +239,10 @@ def _within(graph: Graph, X_new: Matrix | None, radius: float, width: float) -> 
     shape = (n_nodes if X_new is None else X_new.shape[0], n_nodes)
     A = sparse.csr_array((graph._weights(distances, width), (rows, columns)), shape=shape)
     return without_loops(A.maximum(A.T)) if X_new is None else A
+
+
+def _farthest(distances: Array) -> Array:
+    return np.asarray(distances.max(axis=1, where=np.isfinite(distances), initial=1e-100))
 
 
 def _reach(search: NeighborSearch, share: float) -> float:

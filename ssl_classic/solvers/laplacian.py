@@ -4,7 +4,7 @@
 connected component has some ground.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeAlias
@@ -14,13 +14,13 @@ from scipy import linalg, sparse
 from scipy.sparse import csgraph
 
 from ..arrays import Array, Matrix
-from .conjugate_gradients import conjugate_gradients
+from .conjugate_gradients import Iterate, conjugate_gradients
 from .stiff_edges import merge_map
 
 #: Up to this many nodes a dense factorisation is the quickest way, as it is for a dense graph.
-DENSE_NODES = 1500
-#: Steps allowed with the diagonal as preconditioner, and then with the approximate factorisation.
-DIAGONAL_STEPS, FACTORED_STEPS = 300, 500
+DENSE_NODES = 2000
+#: A larger graph usually takes 10 to 40 steps of preconditioned conjugate gradients.
+MAX_STEPS = 500
 
 #: Told the estimated relative error after each step.
 Progress: TypeAlias = Callable[[float], None]
@@ -55,73 +55,39 @@ class LaplacianSolver:
             W, ground = sparse.csr_array(merge @ W @ merge.T), merge @ ground
             W = without_loops(W.maximum(W.T))
         self.is_direct = len(ground) <= DENSE_NODES or len(ground) ** 2 < 4 * W.nnz
-        self._is_deep = False
         if not self.is_direct:
-            # Numbering the nodes front by front keeps neighbours close in memory. Narrow fronts
-            # mean long paths, which plain conjugate gradients would cross one edge in a step.
+            # Numbering the nodes front by front keeps neighbours close in memory.
             order = csgraph.reverse_cuthill_mckee(W, symmetric_mode=True)
             position = np.empty_like(order)
             position[order] = np.arange(len(order))
             W, ground, self._node = W[order], ground[order], position[self._node]
             W = sparse.csr_array((W.data, position[W.indices], W.indptr), shape=W.shape)
-            middle = W[len(order) // 2 :][:1000].indices
-            self._is_deep = not len(middle) or np.ptp(middle) < 1000 + len(order) / 20
         self._W, self._ground = W, ground
         self._diagonal = ground + W.sum(axis=1)
 
     def solve(self, B: Array, tol: float = 1e-6, progress: Progress | None = None) -> Solution:
         """Solve for the (n, K) matrix B, to within about ``tol`` of X's largest entry."""
         history: list[float] = []
-
-        def note(error: float) -> bool:
-            history.append(error)
+        for X, correction in islice(self._iterates(self._gather() @ B), MAX_STEPS):
+            history.append(_largest(correction) / (_largest(X) or 1))
             if progress is not None:
-                progress(error)
-            return error <= tol
+                progress(history[-1])
+            if history[-1] <= tol:
+                break
+        return Solution(X[self._node], self.is_direct or history[-1] <= tol, history)
 
-        if not len(B):
-            note(0.0)
-            return Solution(B, True, history)
-        B = self._gather() @ B
+    def _iterates(self, B: Array) -> Iterable[Iterate]:
         if self.is_direct:
-            X, converged = linalg.cho_solve(self._cholesky, B, check_finite=False), True
-            note(_share((B - self._multiply(X)) / self._diagonal[:, None], X))
-        else:
-            converged = False
-            if not self._is_deep:
-                X, converged = self._solve_by_diagonal(B, note)
-            if not converged:
-                self._is_deep = True
-                X, converged = self._solve_by_factor(B, note)
-        return Solution(X[self._node], converged, history)
-
-    def _solve_by_diagonal(self, B: Array, note: Callable[[float], bool]) -> tuple[Array, bool]:
-        # A small residual can hide a nearly separate cluster that is still wholly wrong. An extra
-        # column whose solution is known, all ones, shows the true error.
-        inverse = 1 / self._diagonal[:, None]
-        steps = conjugate_gradients(
-            self._multiply, lambda R: R * inverse, np.column_stack([B, self._ground])
-        )
-        for X, correction in islice(steps, DIAGONAL_STEPS):
-            error = float(np.abs(X[:, -1] - 1).max())
-            if note(error if error > 1e-2 else max(error, _share(correction[:, :-1], X[:, :-1]))):
-                return X[:, :-1], True
-        return X[:, :-1], False
-
-    def _solve_by_factor(self, B: Array, note: Callable[[float], bool]) -> tuple[Array, bool]:
-        for X, correction in islice(
-            conjugate_gradients(self._multiply, self._factor, B), FACTORED_STEPS
-        ):
-            if note(_share(correction, X)):
-                return X, True
-        return X, False
+            X = linalg.cho_solve(self._cholesky, B, check_finite=False)
+            return [Iterate(X, (B - self._matrix @ X) / self._diagonal[:, None])]
+        # The factor is close to the inverse, so its correction is close to the true error, even
+        # on a nearly separate cluster that a small residual would hide.
+        return conjugate_gradients(self._matrix.dot, self._factor, B)
 
     def _gather(self) -> Matrix:
         n = len(self._node)
-        return sparse.csc_array((np.ones(n), self._node, np.arange(n + 1)))
-
-    def _multiply(self, X: Array) -> Array:
-        return np.asarray(self._matrix @ X)
+        shape = (self._node.max(initial=-1) + 1, n)
+        return sparse.csc_array((np.ones(n), self._node, np.arange(n + 1)), shape)
 
     @cached_property
     def _matrix(self) -> Matrix:
@@ -144,8 +110,8 @@ def without_loops(W: Matrix) -> Matrix:
     return sparse.csr_array(W - sparse.diags_array(W.diagonal()))
 
 
-def _share(part: Array, whole: Array) -> float:
-    return float(max(part.max(), -part.min()) / (max(whole.max(), -whole.min()) or 1))
+def _largest(X: Array) -> float:
+    return float(max(X.max(initial=0), -X.min(initial=0)))
 
 
 def solve_decaying(

@@ -75,7 +75,7 @@ class OnGraphMixin:
         solution = self._solve(W, Y, None if self._is_replaying else self._record_iteration)
         self.converged_, self.residual_ = solution.converged, solution.history[-1]
         if self._is_replaying:
-            self._record_iteration(self.residual_)
+            self._record_iteration(self.residual_, self._store(solution.X, reached))
 
         scores = self._store(solution.X, reached)
         if len(self.unreached_) and not is_precomputed(self.graph):
