@@ -1,0 +1,50 @@
+"""How well a classifier's probabilities match its accuracy."""
+
+import numpy as np
+from sklearn.utils import check_array, check_consistent_length
+
+from .arrays import Table
+from .labels import UNLABELED, encode_against
+from .parameters import check_integer
+
+
+def expected_calibration_error(
+    y_true: Table, probabilities: Table, *, classes: Table = None, n_bins: int = 15
+) -> float:
+    """Return sum_b (n_b / n) |accuracy_b - confidence_b| over equal bins of the top probability.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        Unlabeled rows are skipped.
+    probabilities : array-like of shape (n, K)
+    classes : array-like of shape (K,), optional
+        The class of each column: a model's ``classes_``. By default 0 to K - 1.
+    n_bins : int, default=15
+
+    References
+    ----------
+    Guo, Pleiss, Sun and Weinberger (2017), On calibration of modern neural networks.
+
+    Examples
+    --------
+    >>> expected_calibration_error([0, 1], [[0.75, 0.25], [0.75, 0.25]])
+    0.25
+    """
+    check_integer("n_bins", n_bins)
+    P = check_array(probabilities, dtype=float, ensure_min_features=2, input_name="probabilities")
+    if P.min() < 0 or not np.allclose(P.sum(axis=1), 1, atol=1e-3):
+        raise ValueError("Each row of probabilities must be non-negative and sum to 1.")
+    K = P.shape[1]
+    if classes is not None and len(classes) != K:
+        raise ValueError(f"classes has {len(classes)} entries, but probabilities {K} columns.")
+    codes = encode_against(np.arange(K) if classes is None else np.asarray(classes), y_true)
+    check_consistent_length(P, codes)
+    if classes is None and codes.max() >= K:
+        raise ValueError(f"y_true holds labels other than 0 to {K - 1}: pass classes.")
+    labeled = codes != UNLABELED
+    if not labeled.any():
+        raise ValueError("y_true has no labeled row.")
+    confidence, right = P[labeled].max(axis=1), P[labeled].argmax(axis=1) == codes[labeled]
+    bins = np.ceil(np.minimum(confidence, 1) * n_bins).astype(int)
+    return float(np.abs(np.bincount(bins, right - confidence)).sum() / labeled.sum())

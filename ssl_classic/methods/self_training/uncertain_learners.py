@@ -1,0 +1,168 @@
+"""The two steps of uncertainty-aware self-training: choose cells, and fit a fresh ensemble."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ...arrays import Array, Matrix, Table, row_blocks, take_rows
+from ...base import seeded_clone
+from ...labels import UNLABELED
+from ...solvers.scaling import range_scaling, working_dtype
+from ...solvers.softmax import fit_linear
+from .ensembles import BaggedEnsemble, LinearEnsemble, bootstrap, drop_inputs, dropout_masks
+from .gates import Gate, Moments, choose_cells, choose_classes, moments
+from .loop import Learner, Round, no_labels
+from .losses import sigmoid_loss, softmax_loss
+
+
+@dataclass
+class Gating:
+    """How cells are chosen."""
+
+    positive: Gate
+    negative: Gate
+    temperature: float
+    balance_rounds: int
+
+
+class GatedLearner(Learner):
+    """Selects from the whole pool each round. Its pseudo-labels are an (n, K) table of cells."""
+
+    def __init__(self, X: Table, y: Array, gating: Gating, n_passes: int, seed: int) -> None:
+        self.X, self.gating, self.n_passes, self.seed = X, gating, n_passes, seed
+        self.multilabel = y.ndim == 2
+        self.given = y if self.multilabel else _as_cells(y)
+        self.pool = np.flatnonzero((self.given == UNLABELED).any(axis=1))
+        self.nothing = no_labels(self.given.shape, 2)
+
+    @abstractmethod
+    def fit_rows(self, rows: Array, cells: Array, is_given: Array) -> tuple[Any, Array]:
+        """Return a model of the ``cells`` of some ``rows``, and its probabilities of all rows."""
+
+    def train(self, pseudo: Array, previous: Any) -> tuple[Any, Array]:
+        cells = np.maximum(self.given, pseudo)
+        is_given = (self.given != UNLABELED).any(axis=1)
+        top = cells.max(axis=1)
+        groups = [is_given, ~is_given & (top == 1), ~is_given & (top == 0)]
+        rows = np.concatenate([np.flatnonzero(group) for group in groups])
+        return self.fit_rows(rows, cells[rows], is_given[rows])
+
+    def choose(self, last: Round) -> Array:
+        sharp, soft = self._moments(last.model)
+        gates = self.gating.positive, self.gating.negative
+        pseudo = self.nothing.copy()
+        if self.multilabel:
+            pseudo[self.pool] = choose_cells(sharp, soft, *gates)
+            pseudo[self.given != UNLABELED] = UNLABELED
+        else:
+            balance = last.number < self.gating.balance_rounds
+            pseudo[self.pool] = choose_classes(sharp, soft, *gates, balance)
+        return pseudo
+
+    def _moments(self, model: Any) -> tuple[Moments, Moments]:
+        """Return the pool's moments at temperature 1 and at the temperature of negative labels."""
+        result = np.empty((2, 2, len(self.pool), self.given.shape[1]))
+        for block in row_blocks(len(self.pool), self.n_passes * self.given.shape[1], 2**19):
+            Z = model.passes(take_rows(self.X, self.pool[block]))
+            result[0, :, block] = moments(Z, self.multilabel)
+            result[1, :, block] = moments(Z / self.gating.temperature, self.multilabel)
+        return Moments(*result[0]), Moments(*result[1])
+
+    def why_nothing(self, last: Round) -> str:
+        (p, s), _ = self._moments(last.model)
+        return (
+            f"the highest mean probability is {p.max():.3g}, with a spread of "
+            f"{s.flat[p.argmax()]:.3g}. Lower positive_confidence or raise positive_uncertainty."
+        )
+
+    def answers(self, scores: Array) -> Array:
+        return scores[self.pool] > 0.5 if self.multilabel else super().answers(scores)
+
+    def class_labels(self, pseudo: Array) -> Array:
+        if self.multilabel:
+            return pseudo
+        codes = no_labels(*pseudo.shape)
+        rows, classes = np.nonzero(pseudo == 1)
+        codes[rows] = classes
+        return codes
+
+    def notes(self, current: Round) -> dict[str, float]:
+        return {"negative": int(np.count_nonzero(current.pseudo == 0))}
+
+    def is_warming_up(self, number: int) -> bool:
+        return len(self.pool) > 0 and not self.multilabel and number <= self.gating.balance_rounds
+
+
+def _as_cells(codes: Array) -> Array:
+    cells = (codes[:, None] == np.arange(codes.max() + 1)).astype(np.int8)
+    cells[codes == UNLABELED] = UNLABELED
+    return cells
+
+
+def _strata(cells: Array, is_given: Array, multilabel: bool) -> Array:
+    """Resampling keeps each class's true labels, its pseudo-labels and the negative rows apart."""
+    if multilabel:
+        return is_given
+    return np.where(cells.max(axis=1) == 1, 2 * cells.argmax(axis=1) + is_given, -1)
+
+
+class LinearLearner(GatedLearner):
+    """Linear models under the exact loss. A ``dropout`` of None means bagging."""
+
+    def __init__(self, X: Matrix, *shared: Any, C: float, dropout: float | None) -> None:
+        self.scaling = range_scaling(X)
+        super().__init__(self.scaling.apply(X, working_dtype(X)), *shared)
+        self.C, self.dropout = C, dropout
+        if dropout is not None:
+            # The noise is drawn once: L-BFGS needs a fixed objective, and the rounds can settle.
+            rng = np.random.default_rng(self.seed)
+            self.masks = dropout_masks(self.n_passes, X.shape[1], dropout, rng)
+            # One noisy copy would throw away part of what a few labels say, so they get several.
+            labeled = np.flatnonzero((self.given != UNLABELED).any(axis=1))
+            self.copies = int(np.clip(1000 // len(labeled), 1, self.n_passes))
+            stack = sparse.vstack if sparse.issparse(X) else np.vstack
+            self.noisy = stack([self.X, self.X[np.tile(labeled, self.copies)]])
+            drop_inputs(self.noisy, dropout, rng)
+
+    def fit_rows(self, rows: Array, cells: Array, is_given: Array) -> tuple[Any, Array]:
+        if self.dropout is None:
+            X, rng = self.X[rows], np.random.default_rng(self.seed)
+            strata = _strata(cells, is_given, self.multilabel)
+            fits = [self._fit(X, cells, bootstrap(strata, rng)) for _ in range(self.n_passes)]
+            coef, intercept = map(np.array, zip(*fits, strict=True))
+        else:
+            copies = np.arange(self.X.shape[0], self.noisy.shape[0])
+            W, b = self._fit(
+                self.noisy[np.concatenate([copies, rows[~is_given]])],
+                np.vstack([np.tile(cells[is_given], (self.copies, 1)), cells[~is_given]]),
+                np.repeat([1 / self.copies, 1], [len(copies), np.sum(~is_given)]),
+            )
+            coef, intercept = W * self.masks[:, None], np.tile(b, (self.n_passes, 1))
+        model = LinearEnsemble(self.scaling, coef, intercept, self.multilabel)
+        return model, model.probabilities(self.X)
+
+    def _fit(self, X: Matrix, cells: Array, weights: Array) -> tuple[Array, Array]:
+        loss = (sigmoid_loss if self.multilabel else softmax_loss)(cells, weights.astype(X.dtype))
+        fit = fit_linear(X, loss, cells.shape[1], 1 / self.C, tol=1e-3)
+        return fit.coef, fit.intercept
+
+
+class BaggingLearner(GatedLearner):
+    """Copies of any classifier with probabilities, which can learn from positive labels only."""
+
+    def __init__(self, *shared: Any, estimator: Any) -> None:
+        super().__init__(*shared)
+        self.estimator = estimator
+
+    def fit_rows(self, rows: Array, cells: Array, is_given: Array) -> tuple[Any, Array]:
+        rng, strata = np.random.default_rng(self.seed), _strata(cells, is_given, False)
+        members = []
+        for _ in range(self.n_passes):
+            drawn = np.repeat(np.arange(len(rows)), bootstrap(strata, rng))
+            member = seeded_clone(self.estimator, int(rng.integers(2**31)))
+            members.append(member.fit(take_rows(self.X, rows[drawn]), cells[drawn].argmax(axis=1)))
+        model = BaggedEnsemble(members)
+        return model, model.predict_proba(self.X)

@@ -1,0 +1,337 @@
+"""The rules that pick pseudo-labels.
+
+A rule looks at the classifier's scores of the candidate rows and says which rows to trust. A
+trusted row gets its highest-scoring class. ``a & b`` lets b choose among the rows that a passes,
+and ``a | b`` takes the rows of either. Any function from the (m, K) scores to a mask or to row
+numbers is a rule too. Rules have ``get_params``, so ``selection__threshold`` can be searched.
+
+Examples
+--------
+>>> P = np.array([[0.95, 0.05], [0.6, 0.4], [0.1, 0.9], [0.99, 0.01]])
+>>> Threshold(0.9)(P)
+array([ True, False,  True,  True])
+>>> (Threshold(0.9) & TopK(1, per_class=True))(P)
+array([False, False,  True,  True])
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from .arrays import Array
+from .parameters import check_choice, check_integer, check_real
+
+
+@dataclass
+class Candidates:
+    """What a rule may look at.
+
+    Attributes
+    ----------
+    scores : ndarray of shape (m, K)
+        Probabilities, or else margins, of the rows that may get a pseudo-label now.
+    are_probabilities : bool
+    round : int
+        Counted from 1.
+    given, held, first : ndarray of shape (K,), optional
+        Each class's number of true labels, of pseudo-labels that stay from earlier rounds, and of
+        pool rows that the supervised model assigned to it.
+    decision_function : callable, optional
+        Returns the (m, K) margins of a classifier that has them beside its probabilities.
+    uncertainty : ndarray of shape (m,), optional
+        If given, rows are ranked by it, lowest first, and not by their confidence.
+    """
+
+    scores: Array
+    are_probabilities: bool = True
+    round: int = 1
+    given: Array | None = None
+    held: Array | None = None
+    first: Array | None = None
+    decision_function: Callable[[], Array] | None = None
+    uncertainty: Array | None = None
+
+    @cached_property
+    def labels(self) -> Array:
+        """The class that each row would get."""
+        return self.scores.argmax(axis=1)
+
+    @cached_property
+    def confidence(self) -> Array:
+        """What ranks the rows: the top probability, or else the margin."""
+        if self.uncertainty is not None:
+            return -self.uncertainty
+        if not self.are_probabilities:
+            return self.margins
+        return self.scores[np.arange(len(self.scores)), self.labels]
+
+    @cached_property
+    def margins(self) -> Array:
+        """The lead of the best class over the second; |decision_function| with two classes."""
+        if self.are_probabilities and self.decision_function is None:
+            return _lead(np.log(np.maximum(self.scores, np.finfo(self.scores.dtype).tiny)))
+        F = self.scores if self.decision_function is None else self.decision_function()
+        return _lead(F) / 2 if F.shape[1] == 2 else _lead(F)  # two columns are -f and f
+
+    @property
+    def prior(self) -> Array:
+        """The class shares of the true labels."""
+        counts = np.ones(self.scores.shape[1]) if self.given is None else self.given
+        return counts / counts.sum()
+
+    def groups(self, among: Array, per_class: bool = True) -> list[Array]:
+        """Return the numbers of the rows in the mask ``among``, class by class or all together."""
+        rows = np.flatnonzero(among)
+        if not per_class:
+            return [rows]
+        labels = self.labels[rows]
+        return [rows[labels == c] for c in range(self.scores.shape[1])]
+
+    def best(self, groups: list[Array], quotas: Any) -> Array:
+        """Return the mask of each group's most confident rows, as many as its quota."""
+        mask = np.zeros(len(self.scores), dtype=bool)
+        for rows, quota in zip(groups, quotas, strict=True):
+            if quota >= len(rows):
+                mask[rows] = True
+            elif quota > 0:
+                mask[rows[np.argpartition(-self.confidence[rows], quota - 1)[:quota]]] = True
+        return mask
+
+
+def _lead(F: Array) -> Array:
+    second, first = np.partition(F, -2, axis=1)[:, -2:].T
+    return first - second
+
+
+class Rule(BaseEstimator, ABC):
+    """A way to pick pseudo-labels. A new rule writes ``__init__`` and :meth:`select`."""
+
+    @abstractmethod
+    def select(self, candidates: Candidates, among: Array) -> Array:
+        """Return the mask of the rows to trust, a part of the mask ``among``."""
+
+    def __call__(self, probabilities: Any) -> Array:
+        """Apply the rule to an (m, K) table of probabilities."""
+        return select(self, Candidates(np.asarray(probabilities, dtype=float)))
+
+    def __and__(self, other: "Selection") -> "Both":
+        return Both(self, other)
+
+    def __rand__(self, other: "Selection") -> "Both":
+        return Both(other, self)
+
+    def __or__(self, other: "Selection") -> "Either":
+        return Either(self, other)
+
+    def __ror__(self, other: "Selection") -> "Either":
+        return Either(other, self)
+
+
+Selection: TypeAlias = Rule | Callable[[Array], Any]
+
+
+def select(rule: Selection, candidates: Candidates, among: Array | None = None) -> Array:
+    """Return the mask of the rows that a rule or a plain function picks."""
+    if among is None:
+        among = np.ones(len(candidates.scores), dtype=bool)
+    if isinstance(rule, Rule):
+        return rule.select(candidates, among)
+    if not callable(rule) or isinstance(rule, type):
+        raise ValueError(
+            f"selection must be a rule such as Threshold(0.9), or a function, got {rule!r}."
+        )
+    mask, rows = np.zeros_like(among), np.flatnonzero(among)
+    answer = np.asarray(rule(candidates.scores[rows]) if len(rows) else [])
+    is_mask = answer.dtype == bool and answer.shape == rows.shape
+    is_list = answer.ndim == 1 and answer.dtype.kind in "iu"
+    if is_mask or (is_list and np.all((answer >= 0) & (answer < len(rows)))):
+        mask[rows[answer]] = True
+    elif answer.shape != (0,):
+        raise ValueError(
+            f"A selection function must return a mask of its {len(rows)} rows, or row numbers "
+            f"below {len(rows)}; got {answer.dtype} values of shape {answer.shape}."
+        )
+    return mask
+
+
+def balancing_rounds(rule: Selection | None) -> int:
+    """Return the last round of a temporary :class:`Balanced` in a rule: no fit may end before."""
+    parts = [rule, *rule.get_params().values()] if isinstance(rule, Rule) else []
+    return max((part.rounds or 0 for part in parts if isinstance(part, Balanced)), default=0)
+
+
+class Threshold(Rule):
+    """Trust the rows whose top probability is at least ``threshold``."""
+
+    def __init__(self, threshold: float = 0.9) -> None:
+        self.threshold = threshold
+
+    def select(self, candidates: Candidates, among: Array) -> Array:
+        check_real("threshold", self.threshold, 0, 1, "[]")
+        if not candidates.are_probabilities:
+            raise ValueError(
+                "Threshold needs probabilities, but the estimator has no predict_proba. "
+                "Use Margin, TopK, Quantile or the default rule."
+            )
+        return among & (candidates.scores.max(axis=1) >= self.threshold)
+
+
+class Margin(Rule):
+    """Trust the rows whose margin is at least ``margin``.
+
+    The margin is |decision_function| with two classes, and the lead of the best class over the
+    second with more. Without a ``decision_function`` it is the lead in log probability.
+    """
+
+    def __init__(self, margin: float = 1.0) -> None:
+        self.margin = margin
+
+    def select(self, candidates: Candidates, among: Array) -> Array:
+        check_real("margin", self.margin)
+        return among & (candidates.margins >= self.margin)
+
+
+class TopK(Rule):
+    """Trust the ``k`` most confident rows, overall or of each predicted class."""
+
+    def __init__(self, k: int = 10, *, per_class: bool = False) -> None:
+        self.k = k
+        self.per_class = per_class
+
+    def select(self, candidates: Candidates, among: Array) -> Array:
+        check_integer("k", self.k)
+        check_choice("per_class", self.per_class, [False, True])
+        groups = candidates.groups(among, self.per_class)
+        return candidates.best(groups, [self.k] * len(groups))
+
+
+class Quantile(Rule):
+    """Trust the rows above a quantile of confidence, overall or in each predicted class.
+
+    ``Quantile(0.8)`` takes the most confident fifth, rounded up.
+    """
+
+    def __init__(self, quantile: float = 0.8, *, per_class: bool = False) -> None:
+        self.quantile = quantile
+        self.per_class = per_class
+
+    def select(self, candidates: Candidates, among: Array) -> Array:
+        check_real("quantile", self.quantile, 0, 1)
+        check_choice("per_class", self.per_class, [False, True])
+        groups = candidates.groups(among, self.per_class)
+        quotas = [len(rows) - math.floor(self.quantile * len(rows) + 1e-9) for rows in groups]
+        return candidates.best(groups, quotas)
+
+
+class Balanced(Rule):
+    """Cut each class's picks, least confident first, to what the scarcest class can match.
+
+    Parameters
+    ----------
+    rule : rule or function, optional
+        Makes the picks. By default every candidate is one.
+    proportions : {"equal", "labeled"} or array-like of shape (K,), default="equal"
+        The class shares to keep: all the same, those of the true labels, or the given ones.
+    rounds : int, optional
+        Balance only this many first rounds.
+    floor : int, default=1
+        No class is cut below this many rows, so that a class with no picks cannot stop the rest.
+    """
+
+    def __init__(
+        self,
+        rule: Selection | None = None,
+        *,
+        proportions: Any = "equal",
+        rounds: int | None = None,
+        floor: int = 1,
+    ) -> None:
+        self.rule = rule
+        self.proportions = proportions
+        self.rounds = rounds
+        self.floor = floor
+
+    def select(self, candidates: Candidates, among: Array) -> Array:
+        check_integer("floor", self.floor, 0)
+        if self.rounds is not None:
+            check_integer("rounds", self.rounds, 0)
+        shares = _class_shares(self.proportions, candidates)
+        picked = among if self.rule is None else select(self.rule, candidates, among)
+        if self.rounds is not None and candidates.round > self.rounds:
+            return picked
+        groups = candidates.groups(picked)
+        total = min(len(rows) / share for rows, share in zip(groups, shares, strict=True))
+        return candidates.best(groups, np.maximum(self.floor, np.rint(total * shares).astype(int)))
+
+
+def _class_shares(proportions: Any, candidates: Candidates) -> Array:
+    K = candidates.scores.shape[1]
+    if isinstance(proportions, str):
+        check_choice("proportions", proportions, ["equal", "labeled"])
+        return candidates.prior if proportions == "labeled" else np.full(K, 1 / K)
+    shares = np.asarray(proportions)
+    if shares.shape != (K,) or shares.dtype.kind not in "iuf" or not np.all(shares > 0):
+        raise ValueError(f"proportions must be {K} positive numbers, got {proportions!r}.")
+    return shares / shares.sum()
+
+
+class Curriculum(Rule):
+    """Label a growing share of every class, easiest rows first: the default rule.
+
+    By round t each class holds the share min(t * step, 1) of its expected size in the pool. That
+    size is fixed in the first round, so no class can grow by feeding on its own pseudo-labels. Only
+    ranks matter: margins and badly calibrated probabilities serve as well as good ones.
+    """
+
+    def __init__(self, step: float = 0.25) -> None:
+        self.step = step
+
+    def select(self, candidates: Candidates, among: Array) -> Array:
+        check_real("step", self.step, 0, 1, "(]")
+        first = candidates.first
+        if first is None:
+            first = np.bincount(candidates.labels, minlength=candidates.scores.shape[1])
+        sizes = expected_sizes(first, candidates.prior)
+        quotas = np.ceil(min(candidates.round * self.step, 1) * sizes - 1e-9).astype(int)
+        held = 0 if candidates.held is None else candidates.held
+        return candidates.best(candidates.groups(among), quotas - held)
+
+
+def expected_sizes(predicted: Array, prior: Array) -> Array:
+    """Estimate each class's size in the pool from the supervised model's ``predicted`` counts.
+
+    The labels' class shares, ``prior``, would mislead whenever someone has labeled a fixed number
+    of each class. But classifiers under-predict a rare class, so a class that is rarer than the
+    average among the labels gets at least its share of them.
+    """
+    rare = prior < (1 - 1e-9) / len(prior)
+    sizes = np.where(rare, np.maximum(predicted, prior * predicted.sum()), predicted)
+    return sizes * predicted.sum() / max(sizes.sum(), 1)
+
+
+class Both(Rule):
+    """``first & second``: the second rule chooses among the rows that the first passes."""
+
+    def __init__(self, first: Selection, second: Selection) -> None:
+        self.first = first
+        self.second = second
+
+    def select(self, candidates: Candidates, among: Array) -> Array:
+        return select(self.second, candidates, select(self.first, candidates, among))
+
+
+class Either(Rule):
+    """``first | second``: the rows that either rule picks."""
+
+    def __init__(self, first: Selection, second: Selection) -> None:
+        self.first = first
+        self.second = second
+
+    def select(self, candidates: Candidates, among: Array) -> Array:
+        return select(self.first, candidates, among) | select(self.second, candidates, among)
