@@ -1,2 +1,13 @@
 from .book import load_benchmark as load_benchmark
 from .dataset import Dataset as Dataset
+from .edges import read_edge_list as read_edge_list
+from .files import FileError as FileError
+from .files import ReadingWarning as ReadingWarning
+from .generators import make_cluster as make_cluster
+from .generators import make_generative as make_generative
+from .generators import make_low_density as make_low_density
+from .generators import make_manifold as make_manifold
+from .generators import make_problem as make_problem
+from .sparse_text import read_sparse as read_sparse
+from .tables import FileDataset as FileDataset
+from .tables import read_table as read_table

@@ -1,13 +1,16 @@
 """The benchmark of Chapelle, Schölkopf and Zien (2006), with its official label draws."""
 
+from functools import partial
 from importlib import metadata
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.io import loadmat
+from sklearn.preprocessing import OneHotEncoder
 
 from ..arrays import Array, Table
+from ..labels import hide_labels
 from ..parameters import check_choice, check_integer
 from .dataset import Dataset
 
@@ -46,24 +49,32 @@ def load_benchmark(name: str, n_labeled: int = 100, split: int = 0) -> Dataset:
     ((400, 117), 390)
     """
     name = _spelled_as_in_the_book(name)
-    draws = official_draws(name, n_labeled)
-    check_integer("split", split, low=0)
-    if split >= len(draws):
-        raise ValueError(f"{name} has splits 0 to {len(draws) - 1}, got split={split}.")
+    check_choice(f"n_labeled for {name}", n_labeled, _official_sizes(name))
     contents = _read(f"data{BOOK_NAMES.index(name) + 1}.mat")
     y_true = np.unique(contents["y"].ravel(), return_inverse=True)[1]
-    y = np.full(len(y_true), np.nan)
-    y[draws[split]] = y_true[draws[split]]
-    return Dataset(_features(contents), y, y_true, name)
+    return _draw(name, _features(contents), y_true, split, n_labeled)
 
 
-def official_draws(name: str, n_labeled: int) -> Array:
-    """Return the labeled rows of each official draw, one draw a row."""
-    name = _spelled_as_in_the_book(name)
-    sizes: Any = (100, 1000, 10000) if name == "SecStr" else (10, 100)
-    check_choice(f"n_labeled for {name}", n_labeled, sizes)
-    counted_from_one = _read(f"splits{BOOK_NAMES.index(name) + 1}-labeled{int(n_labeled)}.mat")
-    return counted_from_one["idxLabs"].astype(np.intp) - 1
+def _draw(name: str, X: Table, y_true: Array, split: int, n_labeled: int) -> Dataset:
+    """Return an official draw, or a random one for a number of labels that the book lacks."""
+    check_integer("split", split, low=0)
+    if n_labeled in _official_sizes(name):
+        file = f"splits{BOOK_NAMES.index(name) + 1}-labeled{int(n_labeled)}.mat"
+        draws = _read(file)["idxLabs"].astype(np.intp) - 1  # the files count from 1
+        if split >= len(draws):
+            raise ValueError(
+                f"{name} has {len(draws)} official draws, 0 to {len(draws) - 1}, "
+                f"so there is no split={split}."
+            )
+        y = np.full(len(y_true), np.nan)
+        y[draws[split]] = y_true[draws[split]]
+    else:
+        y = hide_labels(y_true, n_labeled, random_state=split)
+    return Dataset(X, y, y_true, name).redrawn_by(partial(_draw, name, X, y_true))
+
+
+def _official_sizes(name: str) -> Any:
+    return (100, 1000, 10000) if name == "SecStr" else (10, 100)
 
 
 def _spelled_as_in_the_book(name: str) -> str:
@@ -86,8 +97,6 @@ def _read(file: str) -> dict[str, Any]:
 
 def _features(contents: dict[str, Any]) -> Table:
     if "T" in contents:
-        from sklearn.preprocessing import OneHotEncoder
-
         return sparse.csr_array(OneHotEncoder().fit_transform(contents["T"]))
     X = contents["X"]
     if sparse.issparse(X):

@@ -1,11 +1,13 @@
 """The one shape in which every loader, generator and reader returns its data."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Self
 
 from ..arrays import Array, Table
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Dataset:
     """Rows, the labels that a method may see, and the truth where it is known.
 
@@ -20,6 +22,9 @@ class Dataset:
         whose missing labels nobody knows.
     name : str
     is_graph : bool
+    redraw : callable or None
+        ``redraw(draw, n_labeled)`` gives another draw of the same problem: the book's next official
+        one, or a generator's next sample. A copy made by ``dataclasses.replace`` has none.
     """
 
     X: Table
@@ -27,3 +32,9 @@ class Dataset:
     y_true: Array | None = None
     name: str = "data"
     is_graph: bool = False
+    redraw: Callable[[int, int], "Dataset"] | None = field(default=None, init=False, repr=False)
+
+    def redrawn_by(self, redraw: Callable[[int, int], "Dataset"]) -> Self:
+        """Set ``redraw`` and return the data set."""
+        self.redraw = redraw
+        return self

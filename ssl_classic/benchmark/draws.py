@@ -1,0 +1,153 @@
+"""The data sets of a comparison, and which rows are labeled, pooled and held out in each draw."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn import datasets as bundled
+from sklearn.utils import indexable
+
+from ..arrays import Array, Table, count_rows
+from ..datasets.book import BOOK_NAMES, load_benchmark
+from ..datasets.dataset import Dataset
+from ..datasets.generators import SHAPES, make_problem
+from ..labels import UNLABELED, decode_labels, encode_labels, hide_labels, with_nan
+from .estimators import unused_name
+
+BUNDLED = ("digits", "iris", "wine", "breast_cancer")
+DATASET_NAMES = (*BUNDLED, *SHAPES, *BOOK_NAMES)
+
+
+class Draw(NamedTuple):
+    """One experiment. ``given`` and ``truth`` are class codes for all rows of X, -1 if unknown."""
+
+    X: Table
+    given: Array
+    truth: Array
+    train: Array
+    test: Array
+
+
+def named_dataset(name: str) -> Dataset:
+    """Return a data set of scikit-learn, a generator's sample, or a data set of the book."""
+    key = name.lower().replace("-", "_")
+    if key in BUNDLED:
+        X, y = getattr(bundled, f"load_{key}")(return_X_y=True)
+        return Dataset(X, y.astype(float), y, key)
+    if key in SHAPES:
+        return make_problem(key, random_state=0)
+    if key in map(str.lower, BOOK_NAMES):
+        return load_benchmark(key)
+    raise ValueError(f"No data set is called {name!r}. Choose from {', '.join(DATASET_NAMES)}.")
+
+
+def as_datasets(datasets: Any) -> dict[str, Dataset]:
+    """Return data sets by name, from a name, a Dataset, a pair (X, y), or a list or dict of them."""
+    if isinstance(datasets, Mapping):
+        named = {str(name): _as_dataset(data) for name, data in datasets.items()}
+    else:
+        named = {}
+        is_list = isinstance(datasets, list | tuple) and all(
+            isinstance(data, str | Dataset | tuple) for data in datasets
+        )
+        for data in map(_as_dataset, datasets if is_list else [datasets]):
+            named[unused_name(data.name, named)] = data
+    if not named:
+        raise ValueError("datasets is empty.")
+    return named
+
+
+def _as_dataset(data: Any) -> Dataset:
+    if isinstance(data, str):
+        return named_dataset(data)
+    if isinstance(data, tuple) and len(data) == 2:
+        data = Dataset(indexable(data[0])[0], decode_labels(*encode_labels(data[1])))
+    if not isinstance(data, Dataset):
+        raise ValueError(f"A data set is a name, a Dataset or (X, y), got {type(data).__name__}.")
+    if count_rows(data.X) != len(data.y):
+        raise ValueError(f"{data.name} has {count_rows(data.X)} rows but {len(data.y)} labels.")
+    return without_empty_columns(data)
+
+
+def without_empty_columns(data: Dataset) -> Dataset:
+    """Renumber hashed features, for which every model would hold billions of zero weights."""
+    X = data.X
+    if not sparse.issparse(X) or data.is_graph or X.shape[1] <= max(X.nnz, 2**20):
+        return data
+    X = sparse.csr_array(X)
+    columns = np.unique(X.indices, return_inverse=True)[1].astype(X.indptr.dtype)
+    return replace(data, X=sparse.csr_array((X.data, columns, X.indptr)))
+
+
+def is_from_the_book(data: Dataset) -> bool:
+    """Whether the draws of a data set are the book's."""
+    return data.redraw is not None and data.name in BOOK_NAMES
+
+
+def default_n_draws(data: Dataset) -> int:
+    """Return the number of official draws, or else 10."""
+    return 12 if is_from_the_book(data) and data.name != "SecStr" else 10
+
+
+def default_test_size(data: Dataset) -> float:
+    """Hold nothing out where the protocol is transductive, or where labels are scarce."""
+    is_partly_labeled = data.y_true is None and pd.isna(data.y).any()
+    return 0.0 if is_from_the_book(data) or is_partly_labeled else 0.25
+
+
+def default_n_labeled(data: Dataset) -> int:
+    """Return as many labels as y shows if the truth is apart, and else a part of them."""
+    known = pd.Series(data.y).dropna()
+    if len(known) == len(data.y):
+        wanted = min(max(20, 5 * known.nunique()), len(known) // 2)
+    else:
+        wanted = len(known) if data.y_true is not None else 2 * len(known) // 3
+    return max(wanted, known.nunique())
+
+
+def make_draw(
+    data: Dataset,
+    number: int,
+    seed: int,
+    n_labeled: int | float,
+    n_unlabeled: int | None,
+    test_size: float,
+) -> Draw:
+    """Choose the labels, then the test rows, then the pool.
+
+    With one seed, fewer labels or a smaller pool are a subset of more, except in a generator's
+    samples and the book's draws.
+    """
+    if data.redraw is not None:
+        count = round(n_labeled * len(data.y)) if isinstance(n_labeled, float) else n_labeled
+        data = data.redraw(number, count)
+        truth, classes = pd.factorize(data.y_true, sort=True)
+        given = pd.Index(classes).get_indexer(data.y)
+    else:
+        truth, classes = pd.factorize(
+            np.asarray(data.y if data.y_true is None else data.y_true), sort=True
+        )
+        if len(classes) < 2:
+            raise ValueError(f"{data.name} needs labels of two classes, but has {len(classes)}.")
+        kept = hide_labels(with_nan(truth), n_labeled, random_state=seed)
+        given = np.where(np.isnan(kept), UNLABELED, truth)
+
+    order = np.random.default_rng(seed).permutation(len(truth))
+    hidden = order[given[order] == UNLABELED]
+    scorable = hidden[truth[hidden] != UNLABELED]
+    if not len(scorable):
+        raise ValueError(f"n_labeled={n_labeled} leaves no label of {data.name} to score against.")
+    n_test = 0 if data.is_graph else round(test_size * np.sum(truth != UNLABELED))
+    test = scorable[: min(n_test, len(scorable) - 1)]
+    pool = hidden[~np.isin(hidden, test)]
+    if n_unlabeled is not None:
+        if data.is_graph:
+            raise ValueError("n_unlabeled cannot vary on a graph: its nodes are fixed.")
+        if n_unlabeled > len(pool):
+            raise ValueError(f"n_unlabeled={n_unlabeled}, but {data.name} has {len(pool)} to give.")
+        pool = pool[:n_unlabeled]
+    train = np.union1d(np.flatnonzero(given != UNLABELED), pool)
+    return Draw(data.X, given, truth, train, np.sort(test))

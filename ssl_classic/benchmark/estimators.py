@@ -1,0 +1,157 @@
+"""Which estimators enter a comparison, their supervised twins, and how each is fitted."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.decomposition import TruncatedSVD
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import get_tags
+
+import ssl_classic
+
+from ..arrays import Array, Table, take_rows
+from ..base import SemiSupervisedClassifier
+from ..datasets.dataset import Dataset
+from ..labels import UNLABELED, with_nan
+from ..methods.supervised import LabeledOnly
+from ..model_selection.encoding import FrameEncoder
+
+BASELINE = "LabeledOnly"
+THE_SIX = (
+    "GaussianEM",
+    "SelfTraining",
+    "EntropyRegularizedLogisticRegression",
+    "TransductiveSVM",
+    "ClusterThenLabel",
+    "GraphPropagation",
+)
+FOR_GRAPHS = ("GraphPropagation", "GraphSpreading", "PoissonLearning")
+#: With any of these parameters at 0, a method ignores the unlabeled rows.
+UNLABELED_WEIGHTS = ("unlabeled_weight", "entropy_weight", "C_unlabeled")
+#: What a method that needs dense input sees of sparse input.
+DENSE_COMPONENTS = 100
+
+
+def method_name(name: str) -> str:
+    """Return the estimator's name that ``name`` spells or starts, in any case: ``gaussian-em``."""
+    known = [n for n in dir(ssl_classic) if n[0].isupper() and n not in _BASE_CLASSES]
+    wanted = name.lower().replace("-", "").replace("_", "")
+    found = [n for n in known if n.lower().startswith(wanted)]
+    if len(found) != 1:
+        raise ValueError(
+            f"{name!r} does not name one method. Choose from {', '.join(found or known)}."
+        )
+    return found[0]
+
+
+_BASE_CLASSES = ("SemiSupervisedClassifier", "IterativeClassifier")
+
+
+def named_estimator(name: str, data: Dataset) -> Any:
+    """Return a method with its defaults, behind whatever step this kind of X needs."""
+    name = method_name(name)
+    estimator = getattr(ssl_classic, name)()
+    if data.is_graph:
+        if name == BASELINE:  # without features or unlabeled nodes, only the class shares are left
+            return LabeledOnly(DummyClassifier())
+        if name not in FOR_GRAPHS:
+            raise ValueError(f"{name} needs features. On a graph use {', '.join(FOR_GRAPHS)}.")
+        return estimator.set_params(graph="precomputed")
+    if isinstance(data.X, pd.DataFrame) and name != "AutoSSL":
+        return make_pipeline(FrameEncoder(), StandardScaler(), estimator)
+    if sparse.issparse(data.X) and not get_tags(estimator).input_tags.sparse:
+        return make_pipeline(TruncatedSVD(min(DENSE_COMPONENTS, *data.X.shape)), estimator)
+    return estimator
+
+
+def entrants(estimators: Any, data: Dataset) -> dict[str, Any]:
+    """Return the estimators by name, the baseline first."""
+    if estimators is None:
+        estimators = FOR_GRAPHS if data.is_graph else THE_SIX
+    if isinstance(estimators, str) or hasattr(estimators, "fit"):
+        estimators = [estimators]
+    if isinstance(estimators, Mapping):
+        named = {str(name): estimator for name, estimator in estimators.items()}
+    else:
+        named = {}
+        for estimator in estimators:
+            is_name = isinstance(estimator, str)
+            name = method_name(estimator) if is_name else type(final_step(estimator)).__name__
+            named[unused_name(name, named)] = estimator
+    for name, estimator in named.items():
+        if not isinstance(estimator, str) and (
+            isinstance(estimator, type) or not hasattr(estimator, "get_params")
+        ):
+            raise ValueError(f"{name} must be an estimator object or a name, got {estimator!r}.")
+    return {
+        name: named_estimator(estimator, data) if isinstance(estimator, str) else estimator
+        for name, estimator in ({BASELINE: BASELINE} | named).items()
+    }
+
+
+def unused_name(name: str, taken: Mapping[str, Any]) -> str:
+    """Return ``name``, with a number if it is taken."""
+    candidates = [name, *(f"{name} ({copy})" for copy in range(2, len(taken) + 2))]
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def supervised_twin(estimator: Any) -> Any:
+    """Return the same method without the unlabeled rows.
+
+    That is the estimator with its weight on unlabeled rows at zero if it has one, and otherwise
+    the estimator fitted on the labeled rows alone.
+
+    Examples
+    --------
+    >>> from ssl_classic import GraphPropagation, TransductiveSVM
+    >>> supervised_twin(TransductiveSVM())
+    TransductiveSVM(C_unlabeled=0)
+    >>> supervised_twin(GraphPropagation())
+    LabeledOnly(estimator=GraphPropagation())
+    """
+    final = final_step(estimator)
+    parameters = final.get_params(deep=False)
+    if isinstance(parameters.get("graph"), str) and parameters["graph"] == "precomputed":
+        return LabeledOnly(DummyClassifier())
+    if weights := [name for name in UNLABELED_WEIGHTS if name in parameters]:
+        twin = clone(estimator)
+        final_step(twin).set_params(**dict.fromkeys(weights, 0))
+        return twin
+    return LabeledOnly(clone(estimator))
+
+
+def final_step(estimator: Any) -> Any:
+    """Return the classifier at the end of a pipeline, or the estimator itself."""
+    return final_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+
+
+def fit_any(estimator: Any, X: Table, codes: Array) -> tuple[Any, bool]:
+    """Fit a classifier in its own convention. Also return whether it saw the unlabeled rows."""
+    final = final_step(estimator)
+    parts = [final, *final.get_params().values()]
+    if any(isinstance(part, SemiSupervisedClassifier) for part in parts):
+        return estimator.fit(X, with_nan(codes)), not isinstance(final, LabeledOnly)
+    modules = [type(part).__module__ for part in parts if hasattr(part, "fit")]
+    if not all(m.startswith("sklearn.") and "semi_supervised" not in m for m in modules):
+        model = clone(estimator).fit(X, codes.copy())
+        if UNLABELED not in getattr(model, "classes_", ()):  # or it took -1 for a class
+            return model, True
+    labeled = np.flatnonzero(codes != UNLABELED)
+    return estimator.fit(take_rows(X, labeled), codes[labeled]), False
+
+
+def transduction(model: Any, X: Table, rows: Array, saw_all_rows: bool) -> Array:
+    """Return the classes that a model fitted on X gives to some of its rows."""
+    final = final_step(model)
+    answers = np.full(len(rows), UNLABELED)
+    if hasattr(final, "transduction_") and (saw_all_rows or isinstance(final, LabeledOnly)):
+        answers = np.array(final.transduction_)[rows]
+    if (left := answers == UNLABELED).any():  # scikit-learn's self-training leaves some rows open
+        answers[left] = model.predict(take_rows(X, rows[left]))
+    return answers

@@ -1,0 +1,118 @@
+"""Turn columns of cells, as people type them, into numbers, dates and categories."""
+
+import re
+import warnings
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from .sheet import Sheet, as_texts
+
+#: These stand for a missing value among numbers or dates. Among categories only "" and "?" do.
+MISSING = r"(?i)|\?|-+|\.|na|n/a|nan|nat|null|none|#[a-z/0]+[!?]?"
+DATE = r"(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d? [A-Za-z]{3,9} \d{4})([ T]\d\d?:\d\d.*)?"
+#: Text that fills less than this share of a column of numbers is a slip, not a category.
+SLIP_SHARE = 0.1
+#: With no more distinct numbers than this, a column like 1, 2, 3, "4+" is categorical.
+FEW_LEVELS = 10
+
+
+def typed_columns(
+    sheet: Sheet, names: list[str], categorical: Collection[str], decimal: str | None
+) -> pd.DataFrame:
+    """Return the columns ``names``, with NaN for a missing value."""
+    stored = {name: sheet.rows[name].infer_objects() for name in names}
+    texts = {
+        name: as_texts(column)
+        for name, column in stored.items()
+        if column.dtype.kind not in "biufmM" or name in categorical
+    }
+    present = {
+        name: column[~_matches(column, MISSING)]
+        for name, column in texts.items()
+        if name not in categorical
+    }
+    readings = {
+        name: {mark: _numbers(column, mark) for mark in decimal or ".,"}
+        for name, column in present.items()
+    }
+    marks_in_use = {mark for both in readings.values() if (mark := _better_mark(both))}
+    for name, column in texts.items():
+        values = None
+        if name in present:
+            values = _as_numbers(sheet, present[name], readings[name], marks_in_use)
+            values = _as_dates(sheet, present[name]) if values is None else values
+        if values is None:
+            values = column.where(~column.isin(["", "?"]))
+        stored[name] = values.astype("category") if name in categorical else values
+    return pd.DataFrame(stored, index=sheet.rows.index)
+
+
+def _matches(texts: pd.Series, pattern: str) -> pd.Series:
+    return texts.isin(list(filter(re.compile(pattern).fullmatch, texts.unique())))
+
+
+def _numbers(texts: pd.Series, decimal: str) -> pd.Series:
+    """Read numbers with this decimal mark and any other between thousands; NaN for the rest."""
+    group = "[ '.,]".replace(decimal, "")
+    whole, point = rf"(\d+|[1-9]\d?\d?({group}\d\d\d)+)", re.escape(decimal)
+    number = re.compile(
+        rf"[-+]?({whole}({point}\d*)?|{point}\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I
+    )
+    plain = str.maketrans(dict.fromkeys(group[1:-1]) | {decimal: "."})
+    values = {t: float(t.translate(plain)) for t in texts.unique() if number.fullmatch(t)}
+    return texts.map(values).astype(float)
+
+
+def _better_mark(readings: dict[str, pd.Series]) -> str | None:
+    """Return the decimal mark that reads most of a column, and more of it than the other does."""
+    best, *others = sorted(readings, key=lambda mark: -readings[mark].count())
+    count = readings[best].count()
+    is_clear = all(count > readings[mark].count() for mark in others)
+    return best if is_clear and count > len(readings[best]) / 2 else None
+
+
+def _as_numbers(
+    sheet: Sheet, texts: pd.Series, readings: dict[str, pd.Series], marks_in_use: set[str]
+) -> pd.Series | None:
+    mark = _better_mark(readings) or min(marks_in_use if len(marks_in_use) == 1 else ".")
+    values = readings[mark] if mark in readings else next(iter(readings.values()))
+    slips = values.isna()
+    if slips.any():
+        if slips.sum() > max(1, SLIP_SHARE * len(values)) or values.nunique() <= FEW_LEVELS:
+            return None
+        cause = "is not a number. Correct it, or name the column with --categorical or --ignore."
+        raise _error(sheet, texts, slips, cause)
+    if np.isinf(values).any():
+        raise _error(sheet, texts, np.isinf(values), "is infinite. Correct it, or empty the cell.")
+    is_open = len(readings) == 2 and not _better_mark(readings) and len(marks_in_use) != 1
+    if is_open and sheet.grid.separator == ";":  # the separator of those who write 1.234,5
+        unclear = readings["."] != readings[","]
+        if unclear.any():
+            raise _error(sheet, texts, unclear, "has two readings. Give --decimal . or --decimal ,")
+    return values
+
+
+def _as_dates(sheet: Sheet, texts: pd.Series) -> pd.Series | None:
+    if not _matches(texts, DATE).all():
+        return None
+    is_year_first = _matches(texts, r"\d{4}.*").all()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # pandas says that 13/01 has its day first
+        readings = [
+            pd.to_datetime(texts, errors="coerce", utc=True, **order)
+            for order in ([{"format": "ISO8601"}] if is_year_first else [{}, {"dayfirst": True}])
+        ]
+    readings = [dates for dates in readings if dates.notna().all()]
+    if not readings:
+        return None
+    if (unclear := readings[0] != readings[-1]).any():
+        cause = "may have its day or its month first. Write it as 2024-01-31, or use --ignore."
+        raise _error(sheet, texts, unclear, cause)
+    return readings[0]
+
+
+def _error(sheet: Sheet, texts: pd.Series, wrong: pd.Series, cause: str) -> ValueError:
+    row = wrong.idxmax()
+    return sheet.grid.error(row, f"{texts[row][:40]!r} {cause}", str(texts.name))

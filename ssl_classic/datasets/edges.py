@@ -1,0 +1,108 @@
+"""Read a graph from a list of edges and a file of labels."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .classes import read_classes
+from .files import (
+    EXCEL_SUFFIXES,
+    PARQUET_SUFFIXES,
+    FileError,
+    FilePath,
+    note,
+    read_lines,
+    suffix_of,
+)
+from .grid import Grid, read_grid, split_lines
+from .sheet import as_texts
+from .tables import FileDataset
+
+
+def read_edge_list(
+    path: FilePath,
+    labels: FilePath,
+    *,
+    unlabeled: Collection[str] = (),
+    header: bool | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    case_sensitive: bool = False,
+) -> FileDataset:
+    """Read rows of ``node node [weight]`` and, from a second file, rows of ``node label``.
+
+    Edges are undirected: one that is listed twice, or in both directions, counts once, with its
+    largest weight. Lines that start with # or % are comments.
+
+    Parameters
+    ----------
+    path, labels : str or Path
+        A node that ``labels`` does not list, or lists with an empty cell, is unlabeled.
+    header : bool, optional
+        Whether both files start with a row of names. By default a first row is one if no other row
+        of either file mentions its nodes.
+    unlabeled, separator, encoding, case_sensitive
+        As for :func:`read_table`.
+
+    Returns
+    -------
+    FileDataset
+        X is the sparse affinity matrix, for ``graph="precomputed"``, and ``rows["node"]`` names
+        its rows: first the nodes of ``labels`` in their order, then the others.
+    """
+    edge_grid, edges = _read_rows(path, separator, encoding, 3, "node, node and perhaps a weight")
+    label_grid, listed = _read_rows(labels, separator, encoding, 2, "node and label")
+    mentions = pd.concat([edges[0], edges[1], listed[0]]).value_counts()
+    if header or (header is None and (mentions[edges.iloc[0, :2]] == 1).all()):
+        note(path, f"the first row, {edges.iloc[0, :2].tolist()}, is read as a header.")
+        edges = edges.iloc[1:]
+    is_lone_class = (listed[1] == listed.iat[0, 1]).sum() == 1
+    if header or (header is None and mentions[listed.iat[0, 0]] == 1 and is_lone_class):
+        note(labels, f"the first row, {listed.iloc[0].tolist()}, is read as a header.")
+        listed = listed.iloc[1:]
+
+    weights = pd.to_numeric(edges[2].replace("", "1").str.replace(",", "."), errors="coerce")
+    _refuse(edge_grid, (edges[0] == "") | (edges[1] == ""), "an edge needs two nodes.")
+    _refuse(edge_grid, ~weights.between(0, np.inf, "left"), "a weight must be a number, 0 or more.")
+    _refuse(label_grid, listed[0] == "", "a label needs a node.")
+    listed = listed.drop_duplicates()
+    _refuse(label_grid, listed[0].duplicated(), "this node already has another label.")
+    if not listed[0].isin(edges[[0, 1]].to_numpy().ravel()).any():
+        raise FileError(labels, None, f"none of these nodes occurs in {path}.")
+
+    nodes = pd.Index(pd.unique(np.concatenate([listed[0], edges[[0, 1]].to_numpy().ravel()])))
+    ends = np.sort([nodes.get_indexer(edges[0]), nodes.get_indexer(edges[1])], axis=0)
+    once = weights.groupby(list(ends.astype(np.int32))).max()
+    places = tuple(once.index.get_level_values(level).to_numpy(np.int32) for level in (0, 1))
+    upper = sparse.triu(sparse.coo_array((once.to_numpy(float), places), (len(nodes),) * 2), k=1)
+    given = listed.set_index(0)[1].reindex(nodes, fill_value="").to_numpy()
+    rows = pd.DataFrame({"node": nodes, "label": given})
+    y, spellings = read_classes(labels, rows["label"], unlabeled, case_sensitive)
+    W = sparse.csr_array(upper + upper.T)
+    return FileDataset(W, y, name=Path(path).name, is_graph=True, rows=rows, spellings=spellings)
+
+
+def _read_rows(
+    path: FilePath, separator: str | None, encoding: str | None, width: int, layout: str
+) -> tuple[Grid, pd.DataFrame]:
+    if suffix_of(path) in EXCEL_SUFFIXES + PARQUET_SUFFIXES:
+        grid = read_grid(path)
+    else:
+        lines, encoding = read_lines(path, encoding)
+        lines = ["\n" if line.startswith(("#", "%")) else line for line in lines]
+        grid = split_lines(path, lines, encoding, separator)
+    columns = range(max(width, grid.cells.shape[1]))
+    rows = grid.cells.reindex(columns=columns).apply(as_texts)
+    rows = rows[(rows != "").any(axis=1)]
+    if rows.empty:
+        raise FileError(path, None, f"no rows of {layout}.")
+    _refuse(grid, (rows.iloc[:, width:] != "").any(axis=1), f"too many cells for {layout}.")
+    return grid, rows.iloc[:, :width]
+
+
+def _refuse(grid: Grid, wrong: pd.Series, cause: str) -> None:
+    if wrong.any():
+        raise grid.error(wrong.idxmax(), cause)

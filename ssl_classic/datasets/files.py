@@ -1,0 +1,75 @@
+"""What all readers share: a file's text, its format, and how to speak of a place in it."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import warnings
+import zlib
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import chardet
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+# Among more candidates, a few accents in a table of numbers pass for Chinese.
+COMMON_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+
+
+class FileError(ValueError):
+    """A file cannot be read as it is. The message is one line with the file and the place."""
+
+    def __init__(self, path: FilePath, place: str | None, cause: str) -> None:
+        super().__init__(path, place, cause)
+
+    def __str__(self) -> str:
+        path, place, cause = self.args
+        return f"{path}, {place}: {cause}" if place else f"{path}: {cause}"
+
+
+class ReadingWarning(UserWarning):
+    """A reader made a choice that the owner of the file should hear of."""
+
+
+def note(path: FilePath, choice: str) -> None:
+    """Say how something in a file was read."""
+    warnings.warn(f"{path}: {choice}", ReadingWarning, stacklevel=3)
+
+
+def suffix_of(path: FilePath) -> str:
+    """Return the suffix that names the format: ``.csv`` for ``DATA.CSV.gz``."""
+    name = Path(Path(path).name.lower())
+    return Path(name.stem).suffix if name.suffix in COMPRESSIONS else name.suffix
+
+
+def read_lines(path: FilePath, encoding: str | None = None) -> tuple[list[str], str]:
+    """Return the lines of a plain or compressed text file with their ends, and its encoding."""
+    data = Path(path).read_bytes()
+    if compression := COMPRESSIONS.get(Path(path).suffix.lower()):
+        try:
+            data = compression.decompress(data)
+        except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
+            raise FileError(path, None, f"cannot be decompressed ({error}).") from None
+    if not data.strip():
+        raise FileError(path, None, "the file is empty.")
+    if encoding is None:
+        found = chardet.detect(data, max_bytes=len(data), include_encodings=COMMON_ENCODINGS)
+        if (encoding := found["encoding"]) is None:
+            cause = "this is not text. Excel, Parquet and compressed files need their suffix."
+            raise FileError(path, None, cause)
+        if not encoding.lower().startswith(("utf", "ascii")):
+            note(path, f"read as {encoding} text. If accents look wrong, give --encoding.")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        cause = f"this is not {encoding} text. Name the encoding with --encoding."
+        raise FileError(path, f"line {line}", cause) from None
+    except LookupError:
+        raise FileError(path, None, f"there is no encoding called {encoding!r}.") from None
+    return io.StringIO(text.removeprefix("\ufeff"), newline="").readlines(), encoding

@@ -1,0 +1,154 @@
+"""Find the table in a grid of cells: its header, its rows and its column of labels."""
+
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+import clevercsv
+import pandas as pd
+
+from .files import FileError, note
+from .grid import Grid
+
+#: How far down a header may stand.
+HEADER_DEPTH = 50
+
+
+@dataclass
+class Sheet:
+    """The rows of a table under their column names, indexed by their place in the file."""
+
+    grid: Grid
+    rows: pd.DataFrame
+    header_row: int | None
+    target: str
+
+    def column_named(self, name: str | int) -> str:
+        """Return the column with this name, in any letter case, or this number from 1."""
+        return _column_named(self.grid, list(self.rows.columns), name)
+
+
+def tidy(cell: Any) -> str:
+    """Return a cell as text, without the differences of spacing and Unicode form that no one sees."""
+    return " ".join(unicodedata.normalize("NFKC", str(cell)).split())
+
+
+def as_texts(column: pd.Series) -> pd.Series:
+    """Return each cell as tidy text, and "" for an empty one."""
+    texts = column.astype(object).where(column.notna(), "").astype(str)
+    return texts.map({text: tidy(text) for text in texts.unique()}).astype(object)
+
+
+def find_sheet(grid: Grid, target: str | int | None, header: bool | None = None) -> Sheet:
+    """Locate the table. The header is the first row that holds the target's name.
+
+    If the target is a number or None (the last column), ``header`` says whether the first row is
+    one, and by default CleverCSV judges.
+    """
+    if grid.arrow is not None:
+        names = _unique_names(grid.arrow.column_names)
+        chosen = names[-1] if target is None else _column_named(grid, names, target)
+        return Sheet(grid, grid.cells.set_axis(names, axis=1), None, chosen)
+
+    filled = grid.cells.apply(as_texts) != ""
+    cells = grid.cells[filled.any(axis=1)]
+    if cells.shape[1] < 2 or cells.empty:
+        cause = "no table of two columns or more. Give --separator, or --format for sparse text."
+        raise FileError(grid.path, None, cause)
+    if header is False or target is None or str(target).isdigit():
+        cells = cells[filled.loc[cells.index].sum(axis=1).gt(1).cummax()]  # below any title
+        has_header = _has_header(cells) if header is None else header
+        header_row = cells.index[0] if has_header and len(cells) else None
+    else:
+        header_row = _row_that_holds(grid, cells, str(target))
+    rows = cells if header_row is None else cells.loc[header_row + 1 :]
+    if rows.empty:
+        raise FileError(grid.path, None, "the table has no rows.")
+
+    first = rows.index[0] if header_row is None else header_row
+    names = _unique_names([""] * cells.shape[1] if header_row is None else cells.loc[header_row])
+    in_use = filled.loc[first:].any()
+    chosen = names[in_use[in_use].index[-1]]
+    if target is not None:
+        chosen = _column_named(grid, names, target)
+    _check_widths(grid, filled.loc[rows.index], first, names.index(chosen))
+    sheet = Sheet(grid, rows.set_axis(names, axis=1), header_row, chosen)
+    if header_row is None and header is None:
+        _check_first_row_is_data(sheet)
+    if target is None:
+        note(grid.path, f"the labels are taken from the last column, {chosen!r}.")
+    return sheet
+
+
+def _has_header(cells: pd.DataFrame) -> bool:
+    # Only the first row is in question, so the sample is handed over in the plainest dialect.
+    sample = cells.head(21).apply(as_texts).replace(r"[^\w.+-]", "_", regex=True)
+    return len(cells) > 1 and clevercsv.Detector().has_header(
+        sample.to_csv(index=False, header=False)
+    )
+
+
+def _row_that_holds(grid: Grid, cells: pd.DataFrame, target: str) -> int:
+    top = cells.head(HEADER_DEPTH).map(tidy)
+    top = top[(top != "").sum(axis=1) > 1]
+    found = top.index[(top.map(str.casefold) == tidy(target).casefold()).any(axis=1)]
+    if len(found):
+        return int(found[0])
+    widest = (top != "").sum(axis=1).idxmax() if len(top) else cells.index[0]
+    raise grid.error(
+        widest,
+        f"no column {target!r} among {_listing(cells.loc[widest].map(tidy).tolist())}. "
+        "In a file without a header, give the column's number, counted from 1.",
+    )
+
+
+def _column_named(grid: Grid, names: list[str], name: str | int) -> str:
+    wanted = tidy(name)
+    if wanted in names:
+        if f"{wanted} (2)" in names:
+            raise FileError(grid.path, None, f"two columns are called {wanted!r}. Give a number.")
+        return wanted
+    for known in names:
+        if known.casefold() == wanted.casefold():
+            return known
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise FileError(grid.path, None, f"no column {name!r} among {_listing(names)}.")
+
+
+def _unique_names(header: Any) -> list[str]:
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, start=1):
+        name = stem = tidy(cell) or f"column {number}"
+        copy = 1
+        while name in names:
+            copy += 1
+            name = f"{stem} ({copy})"
+        names[name] = None
+    return list(names)
+
+
+def _check_widths(grid: Grid, filled: pd.DataFrame, first: int, target: int) -> None:
+    """Refuse rows whose cells may have slipped. A row may end before an empty last label."""
+    if grid.widths is None:
+        return
+    widths = grid.widths[filled.index]
+    width = max(grid.widths[first], target + 1)
+    last_name = max(c for c in range(width) if tidy(grid.cells.at[first, c]) or c == target)
+    wrong = (widths < last_name + (last_name != target)) | filled.iloc[:, width:].any(axis=1)
+    if wrong.any():
+        row = wrong.idxmax()
+        raise grid.error(row, f"{widths[row]} cells, but line {first} has {grid.widths[first]}.")
+
+
+def _check_first_row_is_data(sheet: Sheet) -> None:
+    labels = as_texts(sheet.rows[sheet.target])
+    if labels.iloc[0] and (labels == labels.iloc[0]).sum() == 1:
+        cause = f"{labels.iloc[0]!r} may be a name or a class. Give --header or --no-header."
+        raise sheet.grid.error(labels.index[0], cause)
+    note(sheet.grid.path, "read as a table without a header.")
+
+
+def _listing(names: list[str]) -> str:
+    shown = [repr(name[:40]) for name in names if name]
+    return ", ".join(shown if len(shown) <= 25 else [*shown[:20], "...", *shown[-3:]])

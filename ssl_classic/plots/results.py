@@ -1,0 +1,139 @@
+"""Pictures of what ``compare``, ``learning_curve`` and ``assumption_map`` return."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..parameters import check_choice
+from .style import COLORS, DIVERGING, GREY, axes_or_new, literal, look, styled
+
+SIZES = {"n_labeled": "Labeled rows", "n_unlabeled": "Unlabeled rows"}
+ERRORS = {"transductive": "Error on the unlabeled rows (%)", "inductive": "Error on new rows (%)"}
+BASELINE = "LabeledOnly"
+
+
+@styled
+def plot_comparison(
+    results: pd.DataFrame, ax: Axes | None = None, *, kind: str = "transductive"
+) -> Axes:
+    """Show each method's error in every draw, its mean, and the mean of its supervised twin.
+
+    ``results`` are those of one data set. ``kind`` is "transductive" or "inductive".
+    """
+    check_choice("kind", kind, ERRORS)
+    _check_one("dataset", results)
+    _check_one("n_labeled", results)
+    methods = results["method"].unique().tolist()
+    ax = axes_or_new(ax, _comparison_size(results))
+    by_method = results.groupby("method", sort=False)
+    own, twin = (100 * by_method[f"{of}{kind}_error"].mean() for of in ("", "twin_"))
+    rows = np.arange(len(methods))
+    draws = 100 * results[f"{kind}_error"], results["method"].map(methods.index)
+    ax.plot(*draws, "|", color=COLORS[0], alpha=0.5, markersize=14, label="one draw")
+    ax.hlines(rows, own, twin, color=GREY, linewidth=1.5)
+    ax.plot(twin, rows, "o", color=GREY, mfc="white", mew=2, markersize=10, label="supervised twin")
+    ax.plot(own, rows, "o", color=COLORS[0], markersize=10, label="mean")
+    if BASELINE in own:
+        ax.axvline(own[BASELINE], color=GREY, linestyle=":", linewidth=1.5, zorder=0)
+    for row in rows[own.isna()]:
+        ax.text(0.01, row, "no result", transform=ax.get_yaxis_transform(), va="center", color=GREY)
+    ax.set_yticks(rows, map(literal, methods))
+    ax.set(xlabel=ERRORS[kind], ylim=(len(methods) - 0.5, -1.5))
+    ax.set_title(f"{literal(results['dataset'].iloc[0])}, {results['n_labeled'].iloc[0]} labels")
+    ax.legend(loc="upper left", ncols=3, borderaxespad=0, handletextpad=0, columnspacing=1)
+    return ax
+
+
+@styled
+def plot_learning_curve(
+    results: pd.DataFrame, ax: Axes | None = None, *, kind: str | None = None
+) -> Axes:
+    """Show mean error and its standard error against the number of labeled or unlabeled rows.
+
+    ``results`` are those of one data set. ``kind`` is "inductive" if rows were held out.
+    """
+    kind = kind or ("inductive" if results["inductive_error"].notna().any() else "transductive")
+    check_choice("kind", kind, ERRORS)
+    _check_one("dataset", results)
+    size = "n_labeled" if results["n_labeled"].nunique() > 1 else "n_unlabeled"
+    ax = axes_or_new(ax, (11, 5))
+    lines, names = [], []
+    for i, (method, part) in enumerate(results.groupby("method", sort=False)):
+        errors = (100 * part[f"{kind}_error"]).groupby(part[size])
+        mean, sem = errors.mean(), errors.sem()
+        style = {"color": GREY, "linestyle": "--"} if method == BASELINE else look(i - 1)
+        lines += ax.plot(mean.index, mean, **style)
+        names.append(literal(method))
+        ax.fill_between(mean.index, mean - sem, mean + sem, color=style["color"], alpha=0.15, lw=0)
+    sizes = np.unique(results[size])
+    ax.set_xscale(
+        "symlog", linthresh=max(1, sizes[sizes > 0].min(initial=sizes.max())), linscale=0.5
+    )
+    ax.set_xticks(sizes, map(str, sizes))
+    ax.minorticks_off()
+    ax.set(xlabel=SIZES[size], ylabel=ERRORS[kind], title=literal(results["dataset"].iloc[0]))
+    ax.legend(lines, names, loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+@styled
+def plot_assumption_map(results: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Show the points of error that the unlabeled rows save each method as each knob turns."""
+    results = results[results["method"] != BASELINE]
+    saved = 100 * (results["twin_transductive_error"] - results["transductive_error"])
+    gains = saved.groupby([results["method"], results["dataset"]]).mean().unstack()
+    columns = results.drop_duplicates("dataset")
+    gains = gains.loc[results["method"].unique(), columns["dataset"]].to_numpy()
+    ax = axes_or_new(ax, _map_size(results))
+    limit = max(1, np.percentile(np.abs(np.nan_to_num(gains)), 95))
+    ax.imshow(gains, cmap=DIVERGING, vmin=-limit, vmax=limit, aspect="auto")
+    for (i, j), gain in np.ndenumerate(gains):
+        ink = "white" if abs(gain) > 0.6 * limit else "black"
+        text = "n/a" if np.isnan(gain) else f"{gain:z.0f}"
+        ax.text(j, i, text, ha="center", va="center", color=ink, fontsize=11)
+    ax.set_yticks(range(len(gains)), map(literal, results["method"].unique()))
+    ax.set_xticks(range(len(columns)), [f"{v:g}" for v in columns["value"]], rotation=90)
+    for knob, places in columns.reset_index().groupby("knob").groups.items():
+        ax.text(np.mean(places), -0.6, literal(knob), ha="center", va="bottom")
+        ax.axvline(places.max() + 0.5, color="white", linewidth=5)
+    ax.spines[:].set_visible(False)
+    ax.set_xlabel("Each knob, from harmless (left) to worst (right)")
+    ax.set_title("Points of error that unlabeled rows save (blue) or cost (red)", pad=30)
+    return ax
+
+
+@styled
+def plot_results(results: pd.DataFrame) -> Figure:
+    """Return a figure, outside pyplot, with the plot that suits each data set of the results."""
+    if "knob" in results:
+        knobs = results["knob"].unique()
+        parts = [results[results["knob"].isin(knobs[i : i + 4])] for i in range(0, len(knobs), 4)]
+        panels = [(plot_assumption_map, part, _map_size(part)) for part in parts]
+    else:
+        panels = [
+            (plot_learning_curve, part, (11, 5))
+            if part[list(SIZES)].nunique().max() > 1
+            else (plot_comparison, part, _comparison_size(part))
+            for _, part in results.groupby("dataset", sort=False)
+        ]
+    widths, heights = zip(*(size for _, _, size in panels), strict=True)
+    figure = Figure((max(widths), sum(heights)), layout="constrained")
+    axes = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
+    for (plot, part, _), ax in zip(panels, axes.flat, strict=True):
+        plot(part, ax)
+    return figure
+
+
+def _comparison_size(results: pd.DataFrame) -> tuple[float, float]:
+    return 11, 1.6 + 0.45 * results["method"].nunique()
+
+
+def _map_size(results: pd.DataFrame) -> tuple[float, float]:
+    columns = max(0.45 * results["dataset"].nunique(), 1.5 * results["knob"].nunique(), 7)
+    return 4.2 + columns, 1.8 + 0.42 * results["method"].nunique()
+
+
+def _check_one(column: str, results: pd.DataFrame) -> None:
+    if (found := results[column].nunique()) != 1:
+        raise ValueError(f"This plot shows one {column}, but the results have {found}. Select one.")
