@@ -45,7 +45,7 @@ def named_dataset(name: str) -> Dataset:
 
 
 def as_datasets(datasets: Any) -> dict[str, Dataset]:
-    """Return data sets by name, from a name, a Dataset, a pair (X, y), or a list or dict of them."""
+    """Return data sets by name, from a name, a Dataset, (X, y), or a list or dict of them."""
     if isinstance(datasets, Mapping):
         named = {str(name): _as_dataset(data) for name, data in datasets.items()}
     else:

@@ -32,8 +32,8 @@ THE_SIX = (
     "GraphPropagation",
 )
 FOR_GRAPHS = ("GraphPropagation", "GraphSpreading", "PoissonLearning")
-#: With any of these parameters at 0, a method ignores the unlabeled rows.
-UNLABELED_WEIGHTS = ("unlabeled_weight", "entropy_weight", "C_unlabeled")
+#: With those of these parameters that it has at 0, a method ignores the unlabeled rows.
+UNLABELED_WEIGHTS = ("unlabeled_weight", "entropy_weight", "balance_weight", "C_unlabeled")
 #: What a method that needs dense input sees of sparse input.
 DENSE_COMPONENTS = 100
 

@@ -36,7 +36,8 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-
 h2 { font-size: 1.15rem; margin-top: 2rem }
 div { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .3rem .7rem; text-align: right; white-space: nowrap; border-bottom: 1px solid #ddd }
+th, td { padding: .3rem .7rem; text-align: right; white-space: nowrap;
+         border-bottom: 1px solid #ddd }
 th:first-child, td:first-child { text-align: left }
 img { max-width: 100%; margin-top: 1.5rem }
 """

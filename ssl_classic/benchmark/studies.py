@@ -21,6 +21,8 @@ KNOBS = {
     "Pool shift": ("generative", "pool_positive_share", 0.5, 0.1),
     "Foreign class": ("generative", "foreign_share", 0, 0.6),
 }
+#: In the plane a few labels fix a straight boundary, and leave unlabeled rows nothing to add.
+N_FEATURES = {"generative": 10, "low_density": 10, "cluster": 2, "manifold": 2}
 
 BOOK_SETS = ("g241c", "g241d", "Digit1", "USPS", "COIL", "BCI", "Text")
 #: Errors in % at 100 labels, from Chapelle, Schölkopf and Zien (2006), chapter 21, as quoted by
@@ -40,7 +42,6 @@ def assumption_map(
     knobs: Sequence[str] = tuple(KNOBS),
     n_steps: int = 5,
     n_samples: int = 500,
-    n_features: int = 10,
     random_state: int = 0,
     **options: Any,
 ) -> pd.DataFrame:
@@ -60,7 +61,7 @@ def assumption_map(
             problems[name] = make_problem(
                 assumption,
                 n_samples=n_samples,
-                n_features=n_features,
+                n_features=N_FEATURES[assumption],
                 random_state=random_state,
                 **{parameter: value},
             )

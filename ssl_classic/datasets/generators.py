@@ -20,15 +20,16 @@ Shape: TypeAlias = Callable[[int, float, np.random.RandomState], tuple[Array, Ar
 
 
 def _gaussians(n: int, violation: float, rng: np.random.RandomState) -> tuple[Array, Array]:
-    side, half = rng.choice([-1, 1], size=(2, n))
-    centres = np.column_stack([1.5 * side, 4 * violation * half])
+    side = rng.choice([-1, 1], n)
+    half = side * rng.choice([-1, 1], n, p=[0.3, 0.7])  # each class leans to one of the halves
+    centres = np.column_stack([1.5 * side, 5 * violation * half])
     return centres + rng.normal(size=(n, 2)), side > 0
 
 
 def _gap(n: int, violation: float, rng: np.random.RandomState) -> tuple[Array, Array]:
     across = rng.choice([-1, 1], n) * rng.uniform(1, 3, n)
     X = np.column_stack([across, rng.uniform(-3, 3, n)])
-    angle = violation * np.pi / 2
+    angle = violation * np.pi / 3
     return X, X @ [np.cos(angle), np.sin(angle)] > 0
 
 
@@ -111,8 +112,8 @@ def make_problem(
     given = np.arange(n_labeled) < positives
     classes = np.concatenate([given, np.arange(n_pool) < round(pool_share * n_pool)])
     plane = _points_of(classes, SHAPES[assumption], violation, rng)
-    # The foreign class lies off one side, at the distance of the farthest rows.
-    foreign = [0, 1.5 * np.abs(plane).max()] + rng.normal(size=(n_foreign, 2))
+    # The foreign class lies off one side, beyond the farthest rows.
+    foreign = rng.normal([0, 1.5 * np.abs(plane).max()], size=(n_foreign, 2))
     X = np.hstack([np.vstack([plane, foreign]), rng.normal(size=(n_samples, n_features - 2))])
 
     y, y_true = np.full((2, n_samples), np.nan)
@@ -147,7 +148,7 @@ def make_generative(violation: float = 0.0, **options: Any) -> Dataset:
 
 
 def make_low_density(violation: float = 0.0, **options: Any) -> Dataset:
-    """The boundary lies in an empty strip; ``violation`` turns it until it crosses the strip.
+    """The boundary lies in an empty strip; ``violation`` turns it across the dense sides.
 
     ``options`` are those of :func:`make_problem`.
     """

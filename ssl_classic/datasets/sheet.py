@@ -29,7 +29,7 @@ class Sheet:
 
 
 def tidy(cell: Any) -> str:
-    """Return a cell as text, without the differences of spacing and Unicode form that no one sees."""
+    """Return a cell as text, without unseen differences of spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", str(cell)).split())
 
 

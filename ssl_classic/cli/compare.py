@@ -1,0 +1,76 @@
+"""The commands ``compare``, ``assumption-map`` and ``book-table``."""
+
+from argparse import Namespace
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..benchmark import assumption_map, compare, format_report, learning_curve, write_report
+from ..benchmark.draws import DATASET_NAMES, named_dataset
+from ..benchmark.report import report_suffix
+from ..benchmark.studies import BOOK_SETS
+from ..datasets import Dataset, FileError, load_benchmark
+from ..datasets.writing import check_output
+from .reading import given_options, read_file
+
+
+def run(args: Namespace) -> None:
+    """Run a comparison, print its report and write the files that were asked for."""
+    inputs = [*getattr(args, "data", []), *map(given_options(args).get, ["pool", "labels"])]
+    for path in args.output:
+        report_suffix(path)
+        check_output(path, inputs)
+    with _cluster(args.scheduler) as client:
+        results = _results(args, client)
+    book = args.command == "book-table"
+    for path in args.output:
+        write_report(results, path, book=book)
+    print(format_report(results, book=book), end="")
+    if (results["failure"] != "").all():
+        raise ValueError(f"every fit failed. {results['failure'].iloc[0]}")
+
+
+def _results(args: Namespace, client: Any) -> pd.DataFrame:
+    options = {
+        "n_draws": args.draws,
+        "random_state": args.seed,
+        "n_jobs": args.jobs,
+        "client": client,
+        "cache": args.cache,
+        "verbose": not args.quiet,
+    }
+    if args.command == "assumption-map":
+        return assumption_map(args.methods, n_steps=args.steps, n_samples=args.rows, **options)
+    if args.command == "book-table":
+        sets = [load_benchmark(name, args.n_labeled) for name in args.data or BOOK_SETS]
+        return compare(args.methods, sets, **options)
+    if args.test_size is not None:
+        options["test_size"] = args.test_size
+    sizes = {"n_labeled": args.n_labeled, "n_unlabeled": args.n_unlabeled}
+    options |= {name: s[0] if len(s) == 1 else s for name, s in sizes.items() if s}
+    is_curve = any(len(s or ()) > 1 for s in sizes.values())
+    datasets = [_dataset(name, args) for name in args.data]
+    return (learning_curve if is_curve else compare)(args.methods, datasets, **options)
+
+
+def _dataset(name: str, args: Namespace) -> Dataset:
+    is_name = name.lower().replace("-", "_") in map(str.lower, DATASET_NAMES)
+    if Path(name).is_file() or (Path(name).exists() and not is_name):
+        return read_file(name, args)
+    if not is_name:
+        raise FileError(name, None, f"no such file, and not one of {', '.join(DATASET_NAMES)}.")
+    if given_options(args):
+        raise ValueError(f"{name} is not a file, so the options for reading one do not apply.")
+    return named_dataset(name)
+
+
+def _cluster(address: str | None) -> Any:
+    if address is None:
+        return nullcontext()
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
+    return Client(address)

@@ -1,0 +1,38 @@
+"""Choose the reader for a file, and hand it the options."""
+
+import inspect
+from argparse import Namespace
+from typing import Any
+
+from ..datasets import FileDataset, FileError, read_edge_list, read_sparse, read_table
+from ..datasets.files import suffix_of
+from ..datasets.sparse_text import SPARSE_FORMATS
+
+#: These hold sparse text but do not say whose.
+SPARSE_SUFFIXES = (".svm", ".dat", ".train", ".test", ".t", ".scale", "")
+OPTIONS = (
+    *("target", "unlabeled", "ignore", "categorical", "header", "separator", "decimal"),
+    *("encoding", "sheet", "case_sensitive", "pool", "labels"),
+)
+
+
+def given_options(args: Namespace) -> dict[str, Any]:
+    """Return the options for reading a file that the user gave."""
+    return {name: value for name in OPTIONS if (value := getattr(args, name, None)) is not None}
+
+
+def read_file(path: str, args: Namespace) -> FileDataset:
+    """Read a file in the format that the options name, or else its suffix."""
+    options, suffix = given_options(args), suffix_of(path)
+    format = args.format or (suffix[1:] if suffix[1:] in SPARSE_FORMATS else None)
+    reader: Any
+    if args.labels:
+        reader, kind = read_edge_list, "a list of edges"
+    elif format in SPARSE_FORMATS or (not format and not args.target and suffix in SPARSE_SUFFIXES):
+        reader, kind = read_sparse, "sparse text"
+        options["format"] = format
+    else:
+        reader, kind = read_table, "a table"
+    for name in sorted(options.keys() - inspect.signature(reader).parameters):
+        raise FileError(path, None, f"--{name.replace('_', '-')} does not apply to {kind}.")
+    return reader(path, **options)
