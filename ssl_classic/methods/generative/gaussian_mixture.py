@@ -1,0 +1,98 @@
+"""The E and M steps of a Gaussian mixture whose covariances are shrunk towards a diagonal T.
+
+    maximise  sum_labeled log p(x, y) + lambda sum_unlabeled log p(x)
+              - nu sum_covariances KL( N(0, T) || N(0, Sigma) )
+
+with p(x, c) = pi_c N(x; mu_c, Sigma_c). The penalty acts as nu imaginary rows of covariance T.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array
+from ...labels import UNLABELED
+from ...solvers.gaussians import Gaussians, Moments, gaussian_blocks, moments, scatter
+from .em import responsibilities
+
+
+class Prior(NamedTuple):
+    """``nu`` imaginary rows for each covariance, with the variances ``T``."""
+
+    nu: float
+    T: Array
+
+
+def m_step(statistics: Moments, covariance_type: str, prior: Prior) -> Gaussians:
+    """Return the weights, means and covariances that maximise the expected objective."""
+    nu, T = prior
+    N = statistics.counts + 1e-12  # a component may have lost all its rows
+    pi = N / N.sum()
+    mu = statistics.sums / N[:, None]
+    if covariance_type == "tied":
+        S = statistics.squares - statistics.sums.T @ mu
+        Sigma = (S + nu * np.diag(T)) / (N.sum() + nu)
+    elif covariance_type == "full":
+        S = statistics.squares - statistics.sums[:, :, None] * mu[:, None, :]
+        Sigma = (S + nu * np.diag(T)) / (N + nu)[:, None, None]
+    else:
+        S = statistics.squares - statistics.sums * mu
+        Sigma = (S + nu * T) / (N + nu)[:, None]
+    if covariance_type == "spherical":
+        Sigma[:] = Sigma.mean(axis=1, keepdims=True)
+    return Gaussians(pi, mu, Sigma)
+
+
+def penalty(model: Gaussians, prior: Prior) -> float:
+    """Return nu times the sum of KL( N(0, T) || N(0, Sigma) ) over the covariances."""
+    nu, T = prior
+    P = model.precisions
+    trace = (P if P.ndim == 2 else P.diagonal(axis1=1, axis2=2)) @ T
+    return nu * float(np.sum(trace + model.log_dets - np.log(T).sum() - len(T))) / 2
+
+
+class EStep:
+    """One pass over the rows, which gives a model's expected moments and its objective.
+
+    ``R`` keeps the (n, C) responsibilities of the latest pass. Tied and full covariances come
+    with ``scatter``, the weighted X'X, which no iteration changes.
+    """
+
+    def __init__(
+        self,
+        X: Array,
+        codes: Array,
+        component_class: Array,
+        covariance_type: str,
+        unlabeled_weight: float,
+    ) -> None:
+        self.X, self.codes, self.component_class = X, codes, component_class
+        self.covariance_type, self.weight = covariance_type, unlabeled_weight
+        self.R = np.empty((len(X), len(component_class)), dtype=X.dtype, order="F")
+        if covariance_type in ("tied", "full"):
+            self.scatter = unlabeled_weight * scatter(X)
+            if unlabeled_weight != 1:
+                self.scatter += (1 - unlabeled_weight) * scatter(X[codes != UNLABELED])
+
+    def __call__(self, model: Gaussians, prior: Prior) -> tuple[Moments, float]:
+        total, objective = Moments(*np.zeros(3)), -penalty(model, prior)
+        for rows in gaussian_blocks(self.X, len(self.component_class)):
+            X, codes = self.X[rows], self.codes[rows]
+            R, log_likelihood = responsibilities(
+                model.log_joint(X), codes, self.component_class, self.weight
+            )
+            total = Moments(*map(np.add, total, moments(X, R, self.covariance_type)))
+            objective += log_likelihood
+            self.R[rows] = R
+        if self.covariance_type == "tied":  # sum_i x_i' P x_i = <P, X'X> needs no pass
+            objective -= float(np.vdot(model.precisions, self.scatter)) / 2
+            total = total._replace(squares=self.scatter)
+        return total, objective
+
+
+def fit_components(X: Array, R: Array, covariance_type: str, prior: Prior) -> Gaussians:
+    """Return the Gaussians of rows whose components are known: the one-hot rows of R."""
+    statistics = moments(X, R, covariance_type)
+    if covariance_type == "tied":
+        statistics = statistics._replace(squares=scatter(X))
+    return m_step(statistics, covariance_type, prior)

@@ -1,0 +1,160 @@
+"""Online linear learners: one pass over rows, with all one-against-the-rest learners at once.
+
+For each learner y is +1 or -1, x includes the constant bias feature, and m = y w . x.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Array, Matrix, row_blocks
+
+LINEAR_RULES = ("perceptron", "averaged_perceptron", "pa", "pa1", "pa2", "cw", "alma")
+PERCEPTRON, AVERAGED, PA, PA1, PA2, CW, ALMA = range(len(LINEAR_RULES))
+
+#: Up to this many weight visits, interpreting the loop is quicker than loading the compiler.
+INTERPRETED_WORK = 300_000
+
+
+def learn_rows(
+    values: Array,
+    columns: Array,
+    starts: Array,
+    signs: Array,
+    order: Array,
+    W: Array,
+    extra: Array,
+    alma: Array,
+    rule: int,
+    C: float,
+    alpha: float,
+    bias: float,
+    t: int,
+) -> None:
+    """Update W, one column a learner and the bias weights last, with the rows in ``order``.
+
+    Rows are stored as in CSR; dense ones share one list of ``columns``. ``extra``, shaped like W,
+    holds the averaged perceptron's sum of t y x, or CW's variances. ``alma`` holds that learner's
+    update count k, |w|^2, and a factor s with w = s W, which makes its projection cheap.
+    """
+    K, last = W.shape[1], len(W) - 1
+    dense = len(columns) < len(values)
+    score, variance, step = np.empty(K), np.empty(K), np.empty(K)
+    active = np.empty(K, np.intp)
+    for i in order:
+        t += 1
+        x = values[starts[i] : starts[i + 1]]
+        features = columns if dense else columns[starts[i] : starts[i + 1]]
+        q = bias * bias
+        for k in range(K):
+            score[k] = bias * W[last, k]
+        for p in range(len(x)):
+            x_j, w_j = np.float64(x[p]), W[features[p]]
+            q += x_j * x_j
+            for k in range(K):
+                score[k] += x_j * w_j[k]
+        if q == 0:
+            continue
+        if rule == CW:
+            variance[:] = bias * bias * extra[last]
+            for p in range(len(x)):
+                for k in range(K):
+                    variance[k] += extra[features[p], k] * np.float64(x[p]) ** 2
+
+        n_active = 0
+        for k in range(K):
+            m = signs[i, k] * score[k]
+            tau = 0.0
+            if rule in (PERCEPTRON, AVERAGED):
+                tau = 1.0 if m <= 0 else 0.0
+            elif rule == PA:
+                tau = (1 - m) / q
+            elif rule == PA1:
+                tau = min(C, (1 - m) / q)
+            elif rule == PA2:
+                tau = (1 - m) / (q + 1 / (2 * C))
+            elif rule == CW:
+                v, b = variance[k], 1 + 2 * C * m
+                if v > 0 and m < C * v:
+                    tau = (math.sqrt(b * b - 8 * C * (m - C * v)) - b) / (4 * C * v)
+            else:
+                count, norm2, s = alma[0, k], alma[1, k], alma[2, k]
+                m *= s / math.sqrt(q)
+                if m <= (1 - alpha) / alpha / math.sqrt(count):
+                    eta = math.sqrt(2 / count)
+                    norm2 += 2 * eta * m + eta * eta
+                    if s < 1e-50:
+                        W[:, k] *= s
+                        s = 1.0
+                    tau = eta / math.sqrt(q) / s
+                    alma[0, k], alma[1, k] = count + 1, min(1.0, norm2)
+                    alma[2, k] = s / math.sqrt(max(1.0, norm2))
+            if tau > 0:
+                active[n_active], step[n_active] = k, tau * signs[i, k]
+                n_active += 1
+
+        for a in range(n_active):
+            k, tau_y = active[a], step[a]
+            for p in range(len(x) + 1):
+                j, x_j = (np.intp(features[p]), np.float64(x[p])) if p < len(x) else (last, bias)
+                if rule == CW:
+                    W[j, k] += tau_y * extra[j, k] * x_j
+                    extra[j, k] /= 1 + 2 * abs(tau_y) * C * x_j * x_j * extra[j, k]
+                else:
+                    W[j, k] += tau_y * x_j
+                if rule == AVERAGED:
+                    extra[j, k] += t * tau_y * x_j
+
+
+@cache
+def _compiled() -> Callable[..., None]:
+    import numba
+
+    return numba.njit(cache=True, nogil=True)(learn_rows)
+
+
+class LinearLearners:
+    """The state of K linear learners that follow one of ``LINEAR_RULES``."""
+
+    def __init__(
+        self, rule: str, n_features: int, n_learners: int, C: float, alpha: float, bias: float
+    ) -> None:
+        self.rule = LINEAR_RULES.index(rule)
+        self.C, self.alpha, self.bias = float(C), float(alpha), float(bias)
+        self.W = np.zeros((n_features + 1, n_learners))
+        extra_rows = len(self.W) if self.rule in (AVERAGED, CW) else 0
+        self.extra = np.full((extra_rows, n_learners), float(self.rule == CW))
+        self.alma = np.repeat([[1.0], [0.0], [1.0]], n_learners, axis=1)
+        self.n_seen = 0
+
+    def learn(self, X: Matrix, signs: Array, passes: Iterable[Array]) -> None:
+        """Visit the rows of X in the order of each pass; ``signs`` is (n, K), +1 or -1."""
+        n, d = X.shape
+        if sparse.issparse(X):
+            rows = (X.data, X.indices, X.indptr)
+        else:
+            rows = (X.ravel(), np.arange(d), d * np.arange(n + 1))
+        work_a_row = (X.size // n + 5) * (self.W.shape[1] + 2)
+        state = (self.W, self.extra, self.alma, self.rule, self.C, self.alpha, self.bias)
+        for order in passes:
+            loop = _compiled() if (self.n_seen + n) * work_a_row > INTERPRETED_WORK else learn_rows
+            for block in row_blocks(n, work_a_row, 10**8):  # Ctrl-C is heard between blocks
+                loop(*rows, signs, order[block], *state, self.n_seen)
+                self.n_seen += block.stop - block.start
+
+    def weights(self) -> tuple[Array, Array]:
+        """Return the (d, K) weights that score new rows, and the K intercepts."""
+        W = self.W
+        if self.rule == AVERAGED:
+            W = W - self.extra / (self.n_seen + 1)
+        elif self.rule == ALMA:
+            W = W * self.alma[2]
+        return W[:-1], W[-1] * self.bias
+
+    def margins(self, X: Matrix) -> Array:
+        """Return w . x for each row and learner."""
+        W, intercept = self.weights()
+        return X @ W + intercept
