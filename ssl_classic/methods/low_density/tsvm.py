@@ -158,7 +158,7 @@ class TransductiveSVM(TransductiveSVMMixin, IterativeClassifier):
             for best in search.restarts(best, n_restarts, rng):  # noqa: B020
                 record(best)
             if self.class_balance is None:
-                best = search.escape_balance(best, scores)
+                best = search.escape_balance(best, scores, by_cut=self.kernel == "rbf")
                 record(best)
         self.converged_ = best.converged
         return self._adopt(problem, best)

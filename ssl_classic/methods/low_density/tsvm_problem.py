@@ -28,6 +28,12 @@ class Problem(NamedTuple):
     start: Array  # the weights of the SVM on the labeled rows
     unit: float
 
+    def complete(self, labels: Array) -> Array:
+        """Return every row's class, given those of the pool."""
+        codes = self.codes.copy()
+        codes[self.pool] = labels
+        return codes
+
     def costs(self, C_unlabeled: float) -> Array:
         """Return every row's cost, given that of the pool."""
         return np.where(self.codes == UNLABELED, C_unlabeled, self.C)
@@ -143,9 +149,7 @@ class TransductiveSVMMixin:
             self.coef_, self.intercept_ = self._map.to_original(W, b)
         else:
             self._kernel_weights, self.intercept_ = W, b
-        codes = problem.codes.copy()
-        codes[problem.pool] = solution.labels
-        self.labeling_ = self.classes_[codes]
+        self.labeling_ = self.classes_[problem.complete(solution.labels)]
         self.objective_ = solution.objective / problem.unit
         return margins(solution.outputs).T
 

@@ -9,7 +9,7 @@ from ...arrays import Array
 from ...labels import class_counts, one_hot
 from ...solvers.kernels import diffuse
 from ...solvers.svm import SquaredHingeSVM, class_losses, margins, signs
-from ...solvers.switching import assign, switch_pairs
+from ...solvers.switching import assign, least_squares_form, switch_pairs, switch_with_refit
 from .tsvm_problem import Problem, Solution
 
 
@@ -72,9 +72,7 @@ class LabelSearch:
     def refit(self, labels: Array, C_unlabeled: float, max_steps: int) -> Solution:
         """Move the SVM towards the best one for these labels of the pool."""
         problem, svm = self.problem, self.svm
-        codes = problem.codes.copy()
-        codes[problem.pool] = labels
-        Y = signs(codes, len(problem.counts))
+        Y = signs(problem.complete(labels), len(problem.counts))
         converged = svm.fit(Y, problem.costs(C_unlabeled), self.tol, max_steps)
         return Solution(svm.objective, labels, svm.theta, svm.outputs, converged)
 
@@ -97,34 +95,55 @@ class LabelSearch:
     def restarts(self, best: Solution, n: int, rng: np.random.RandomState) -> Iterator[Solution]:
         """Yield the best solution so far after each of ``n`` random starts.
 
-        They alternate between a random hyperplane, and the best labels with a part reshuffled.
+        A start is a random hyperplane, or the best labels with a part reshuffled. Among few rows
+        each one bends the SVM towards its own label, so that no switch seems to pay. Most starts
+        therefore first descend on the least-squares objective, which can foresee the refit.
         """
-        problem = self.problem
+        problem, tried = self.problem, set()
+        Q = None
+        if n > 0 and len(problem.codes) <= 500:
+            costs = problem.costs(problem.C_unlabeled)
+            Q = least_squares_form(problem.features, costs, problem.origin)
         for attempt in range(n):
             if attempt % 2:
                 labels = best.labels.copy()
-                rows = rng.permutation(len(labels))[: max(4, len(labels) // 3)]
+                rows = rng.permutation(len(labels))[: rng.randint(2, 4 + len(labels) // 2)]
                 labels[rows] = labels[np.roll(rows, 1)]
             else:
                 W = rng.standard_normal((len(problem.counts), problem.features.shape[1]))
                 scores = problem.features @ W.T.astype(problem.features.dtype)
                 labels = self.balanced(scores[problem.pool].T)
+            if Q is not None:
+                foreseen = switch_with_refit(Q, problem.complete(labels), problem.pool)
+                labels = labels if foreseen.tobytes() in tried else foreseen
+                tried.add(foreseen.tobytes())
             best = better(best, self.descend_from(labels))
             yield best
 
-    def escape_balance(self, best: Solution, scores: Array) -> Solution:
-        """Prefer the labels that ``scores`` suggest, of whatever shares, if they fit far better.
+    def escape_balance(self, best: Solution, scores: Array, by_cut: bool) -> Solution:
+        """Prefer the labels that ``scores`` suggest, of whatever shares, if they lie in a gap.
 
-        Uneven shares always fit a little better, and an empty class best of all. A far lower
-        objective with every class alive means that the estimated shares cut through a cluster.
+        Uneven shares always fit a little better, and an empty class best of all. So every class
+        must stay alive, and the gain must be large: in the objective, or ``by_cut`` in how much
+        of the kernel's weight joins different classes.
         """
-        labels, expected = scores.argmax(axis=0), self.problem.counts
-        counts = class_counts(labels, len(expected))
+        problem, labels = self.problem, scores.argmax(axis=0)
+        counts, expected = class_counts(labels, len(scores)), problem.counts
         if np.any(counts < expected / 10) or np.abs(counts - expected).sum() <= 0.02 * len(labels):
             return best
-        if self.refit(labels, self.problem.C_unlabeled, 5).objective > 0.7 * best.objective:
-            return best
-        return self.descend(labels, self.problem.C_unlabeled)
+        if by_cut:
+            in_gap = self._cut(labels) < 0.3 * self._cut(best.labels)
+        else:
+            in_gap = self.refit(labels, problem.C_unlabeled, 5).objective < 0.7 * best.objective
+        return self.descend_from(labels) if in_gap else best
+
+    def _cut(self, labels: Array) -> float:
+        """Return the normalised cut: each class's share of kernel weight that leaves it, summed."""
+        features = self.problem.features
+        members = one_hot(self.problem.complete(labels), len(self.problem.counts))
+        totals = (members.T.astype(features.dtype) @ features).astype(float)
+        weights = totals @ totals.T
+        return float(np.sum(1 - weights.diagonal() / np.maximum(weights.sum(axis=1), 1)))
 
 
 def better(first: Solution, second: Solution) -> Solution:
