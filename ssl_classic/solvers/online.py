@@ -99,7 +99,8 @@ def learn_rows(
         for a in range(n_active):
             k, tau_y = active[a], step[a]
             for p in range(len(x) + 1):
-                j, x_j = (np.intp(features[p]), np.float64(x[p])) if p < len(x) else (last, bias)
+                j = np.intp(features[p] if p < len(x) else last)
+                x_j = np.float64(x[p] if p < len(x) else bias)
                 if rule == CW:
                     W[j, k] += tau_y * extra[j, k] * x_j
                     extra[j, k] /= 1 + 2 * abs(tau_y) * C * x_j * x_j * extra[j, k]
@@ -134,15 +135,15 @@ class LinearLearners:
         """Visit the rows of X in the order of each pass; ``signs`` is (n, K), +1 or -1."""
         n, d = X.shape
         if sparse.issparse(X):
-            rows = (X.data, X.indices, X.indptr)
+            values, columns, starts = X.data, X.indices, X.indptr
         else:
-            rows = (X.ravel(), np.arange(d), d * np.arange(n + 1))
+            values, columns, starts = X.ravel(), np.arange(d), d * np.arange(n + 1)
         work_a_row = (X.size // n + 5) * (self.W.shape[1] + 2)
         state = (self.W, self.extra, self.alma, self.rule, self.C, self.alpha, self.bias)
         for order in passes:
             loop = _compiled() if (self.n_seen + n) * work_a_row > INTERPRETED_WORK else learn_rows
             for block in row_blocks(n, work_a_row, 10**8):  # Ctrl-C is heard between blocks
-                loop(*rows, signs, order[block], *state, self.n_seen)
+                loop(values, columns, starts, signs, order[block], *state, self.n_seen)
                 self.n_seen += block.stop - block.start
 
     def weights(self) -> tuple[Array, Array]:

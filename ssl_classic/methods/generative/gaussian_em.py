@@ -118,7 +118,7 @@ class GaussianEM(IterativeClassifier):
             self._store(model)
             self._record_iteration(objective - log_jacobian)
 
-        if not used.all():
+        if not used.all() or self.unlabeled_weight < 1e-9:  # then R lacks some rows
             return self._predict_scores(X)
         scores = self._by_class(e_step.R).astype(float)
         scores /= scores.sum(axis=1, keepdims=True)

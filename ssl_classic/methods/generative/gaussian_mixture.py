@@ -91,8 +91,13 @@ class EStep:
 
 
 def fit_components(X: Array, R: Array, covariance_type: str, prior: Prior) -> Gaussians:
-    """Return the Gaussians of rows whose components are known: the one-hot rows of R."""
-    statistics = moments(X, R, covariance_type)
+    """Return the starting Gaussians from rows whose components are known, the one-hot R.
+
+    A few rows cannot shape a matrix each, so full covariances start as copies of the tied one.
+    """
+    if covariance_type in ("diag", "spherical"):
+        return m_step(moments(X, R, covariance_type), covariance_type, prior)
+    tied = m_step(moments(X, R, "tied")._replace(squares=scatter(X)), "tied", prior)
     if covariance_type == "tied":
-        statistics = statistics._replace(squares=scatter(X))
-    return m_step(statistics, covariance_type, prior)
+        return tied
+    return Gaussians(tied.weights, tied.means, tied.covariances.repeat(R.shape[1], axis=0))

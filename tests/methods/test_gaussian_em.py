@@ -1,0 +1,177 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import multivariate_normal
+from sklearn.datasets import load_digits, load_wine, make_blobs
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.exceptions import ConvergenceWarning
+
+from ssl_classic import GaussianEM, hide_labels
+from ssl_classic.methods.generative.gaussian_mixture import EStep, Prior, m_step
+from ssl_classic.solvers.gaussians import Gaussians
+from tests.reference.em import gaussian_step
+
+pytestmark = pytest.mark.filterwarnings("error")
+KINDS = ["tied", "full", "diag", "spherical"]
+
+
+def blobs(n=300, d=3, spread=3.0, per_class=4, centers=3):
+    X, y_true = make_blobs(n, d, centers=centers, cluster_std=spread, random_state=1)
+    return X, hide_labels(y_true, per_class=per_class, random_state=0), y_true
+
+
+def accuracy(model, X, y, y_true):
+    return np.mean(model.fit_predict(X, y) == y_true)
+
+
+def as_matrices(covariances, n_components):
+    if covariances.ndim == 2:
+        return np.array([np.diag(row) for row in covariances])
+    return np.broadcast_to(covariances, (n_components, *covariances.shape[1:]))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("weight", [1, 0.3])
+def test_an_iteration_agrees_with_the_literal_formulas(kind, weight):
+    rng = np.random.default_rng(0)
+    X, codes = rng.normal(size=(60, 3)), rng.integers(-1, 2, 60)
+    owners = np.array([0, 0, 1, 1])
+    prior = Prior(2.5, np.full(3, 0.7) if kind == "spherical" else np.array([0.5, 1, 2]))
+    start = {"tied": np.eye(3)[None], "full": np.array([np.eye(3)] * 4)}.get(kind, np.ones((4, 3)))
+    model = Gaussians(np.array([0.1, 0.2, 0.3, 0.4]), rng.normal(size=(4, 3)), start)
+    expected = (model.weights, model.means, as_matrices(start, 4))
+    for _ in range(3):
+        statistics, objective = EStep(X, codes, owners, kind, weight)(model, prior)
+        model = m_step(statistics, kind, prior)
+        literal, expected = gaussian_step(X, codes, owners, weight, expected, kind, *prior)
+        assert_allclose(objective, literal)
+        assert_allclose(model.weights, expected[0])
+        assert_allclose(model.means, expected[1])
+        assert_allclose(as_matrices(model.covariances, 4), expected[2], atol=1e-12)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("per_class", "weight"), [(1, 1), (2, 0.2)])
+def test_the_objective_never_falls_and_zero_tol_runs_every_iteration(kind, per_class, weight):
+    X, y, _ = blobs(d=8, spread=6)
+    model = GaussianEM(kind, per_class, weight, max_iter=40, tol=0, random_state=0)
+    with pytest.warns(ConvergenceWarning):
+        history = model.fit(X, y).objective_history_
+    assert len(history) == 40
+    assert history[-1] > history[0]
+    assert np.diff(history).min() > -1e-8
+
+
+def test_zero_weight_is_discriminant_analysis():
+    X, _, y_true = blobs()
+    y = hide_labels(np.where(np.arange(300) < 150, y_true, 0), 60, random_state=0)
+    given = ~np.isnan(y)
+    lda = LinearDiscriminantAnalysis(solver="lsqr").fit(X[given], y[given])
+    model = GaussianEM(unlabeled_weight=0, shrinkage=0).fit(X, y)
+    assert_allclose(model.covariances_, lda.covariance_, rtol=1e-6)
+    assert_allclose(model.class_scores_, lda.predict_proba(X), atol=1e-6)
+    assert_allclose(
+        GaussianEM(unlabeled_weight=0).fit(X, y).predict_proba(X),
+        GaussianEM().fit(X[given], y[given]).predict_proba(X),
+    )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_public_parameters_give_the_predictions_by_bayes_rule(kind):
+    X, y, _ = blobs()
+    X = X * [1, 3, 0.5] + 50
+    model = GaussianEM(kind, 2, random_state=0).fit(X, y)
+    covariances = [model.covariances_] * 6 if kind == "tied" else model.covariances_
+    joint = np.zeros((300, 3))
+    for k, pi, mu, Sigma in zip(
+        model.component_class_, model.weights_, model.means_, covariances, strict=True
+    ):
+        joint[:, k] += pi * multivariate_normal(mu, Sigma).pdf(X)
+    expected = joint / joint.sum(axis=1, keepdims=True)
+    assert_allclose(model.predict_proba(X), expected, atol=1e-9)
+    assert_allclose(model.class_scores_, expected, atol=1e-9)
+
+
+def test_row_order_units_and_offset_do_not_matter():
+    X, y, _ = blobs()
+    expected = GaussianEM().fit(X, y).class_scores_
+    order = np.random.default_rng(0).permutation(len(X))
+    assert_allclose(GaussianEM().fit(X[order], y[order]).class_scores_, expected[order], atol=1e-9)
+    for other in (X * [1e-6, 1, 1e6], X + 1e7, X * 1e150, X * 1e-150):
+        assert_allclose(GaussianEM().fit(other, y).class_scores_, expected, atol=1e-6)
+
+
+def test_it_helps_with_far_fewer_labels_than_features():
+    rng = np.random.default_rng(0)
+    y_true = np.arange(1000) % 2
+    X = rng.normal(size=(1000, 100)) + 0.3 * y_true[:, None]
+    y = hide_labels(y_true, 10, random_state=0)
+    assert accuracy(GaussianEM(unlabeled_weight=0), X, y, y_true) < 0.85
+    assert accuracy(model := GaussianEM(), X, y, y_true) > 0.9
+    assert model.shrinkage_ > 0.5
+
+
+@pytest.mark.parametrize(("load", "least"), [(load_digits, 0.85), (load_wine, 0.93)])
+def test_correlated_features_are_shrunk_little(load, least):
+    X, y_true = load(return_X_y=True)
+    y = hide_labels(y_true, per_class=5, random_state=0)
+    assert accuracy(model := GaussianEM(), X, y, y_true) > least
+    assert model.shrinkage_ < 0.2
+
+
+def test_it_hurts_when_classes_are_not_gaussian_and_more_components_repair_that():
+    corners = [[0, 0], [0, 5], [14, 0], [14, 5]]
+    X, corner = make_blobs(600, centers=corners, random_state=0)
+    y_true = corner % 2
+    y = hide_labels(corner, per_class=3, random_state=0) % 2
+    y[np.flatnonzero(corner == 0)[:2]] = 0  # a slight lean to the left
+    assert accuracy(GaussianEM("spherical", unlabeled_weight=0), X, y, y_true) > 0.7
+    assert accuracy(GaussianEM("spherical"), X, y, y_true) < 0.6
+    assert accuracy(GaussianEM("spherical", 2, random_state=0), X, y, y_true) > 0.97
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("shrinkage", ["auto", 0, 1])
+@pytest.mark.parametrize("per_class", [1, 3])
+def test_degenerate_data_gives_finite_probabilities(kind, shrinkage, per_class):
+    X, y, _ = blobs(30, spread=0.5, per_class=1)
+    model = GaussianEM(kind, per_class, shrinkage=shrinkage, tol=1e-2, random_state=0)
+    wide = np.random.default_rng(0).normal(size=(30, 50))
+    for awkward in (np.c_[X, X, np.ones(30)], np.ones((30, 2)), X.round(-1), wide):
+        assert_allclose(model.fit(awkward, y).class_scores_.sum(axis=1), 1)
+        assert np.isfinite(model.predict_proba(awkward * 1e200)).all()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_one_label_a_class_and_a_far_outlier(kind):
+    X, y, y_true = blobs(spread=1, per_class=1)
+    stray = np.flatnonzero(np.isnan(y))[0]
+    X[stray] = 1e9
+    model = GaussianEM(kind)
+    assert accuracy(model, X, y, y_true) > 0.98
+    assert_array_equal(model.unreached_, [stray])
+
+
+@pytest.mark.parametrize("kind", ["tied", "full", "diag"])
+@pytest.mark.parametrize("spread", [8, 0.001])
+def test_single_precision_on_large_data_agrees_with_double(kind, spread, monkeypatch):
+    X, y, _ = blobs(12_000, 12, spread)
+    X = np.c_[X, X[:, 0] + X[:, 1]]
+    expected = GaussianEM(kind).fit(X, y)
+    monkeypatch.setattr("ssl_classic.solvers.scaling.SINGLE_PRECISION_SIZE", 0)
+    model = GaussianEM(kind).fit(X, y)
+    assert_allclose(model.class_scores_, expected.class_scores_, atol=1e-3)
+    assert_allclose(model.objective_history_, expected.objective_history_, rtol=1e-4)
+
+
+def test_replay_shows_the_moving_means():
+    X, y, _ = blobs()
+    frames = GaussianEM().replay(X, y)
+    assert not np.allclose(frames[0].means_, frames[-1].means_)
+
+
+def test_too_many_features_are_refused_with_the_alternative():
+    X = np.eye(4, 20_000)
+    with pytest.raises(ValueError, match="covariance_type='diag'"):
+        GaussianEM().fit(X, [0, 1, 0, 1])
+    assert GaussianEM("diag").fit(X, [0, 1, 0, 1]).score(X, [0, 1, 0, 1]) == 1
