@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import multivariate_normal
-from sklearn.datasets import load_digits, load_wine, make_blobs
+from sklearn.datasets import load_breast_cancer, load_digits, load_wine, make_blobs
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
 
@@ -36,14 +36,15 @@ def test_an_iteration_agrees_with_the_literal_formulas(kind, weight):
     rng = np.random.default_rng(0)
     X, codes = rng.normal(size=(60, 3)), rng.integers(-1, 2, 60)
     owners = np.array([0, 0, 1, 1])
-    prior = Prior(2.5, np.full(3, 0.7) if kind == "spherical" else np.array([0.5, 1, 2]))
+    T = {"spherical": np.eye(3) * 0.7, "diag": np.diag([0.5, 1, 2])}.get(kind, np.eye(3) + 0.3)
+    prior = Prior.of(2.5, T if kind in ("tied", "full") else np.diag(T))
     start = {"tied": np.eye(3)[None], "full": np.array([np.eye(3)] * 4)}.get(kind, np.ones((4, 3)))
     model = Gaussians(np.array([0.1, 0.2, 0.3, 0.4]), rng.normal(size=(4, 3)), start)
     expected = (model.weights, model.means, as_matrices(start, 4))
     for _ in range(3):
         statistics, objective = EStep(X, codes, owners, kind, weight)(model, prior)
         model = m_step(statistics, kind, prior)
-        literal, expected = gaussian_step(X, codes, owners, weight, expected, kind, *prior)
+        literal, expected = gaussian_step(X, codes, owners, weight, expected, kind, 2.5, T)
         assert_allclose(objective, literal)
         assert_allclose(model.weights, expected[0])
         assert_allclose(model.means, expected[1])
@@ -119,6 +120,13 @@ def test_correlated_features_are_shrunk_little(load, least):
     assert model.shrinkage_ < 0.2
 
 
+def test_on_collinear_features_the_larger_full_covariance_does_not_take_every_row():
+    X, y_true = load_breast_cancer(return_X_y=True)
+    for seed in range(3):  # the larger class is 63% of the rows
+        y = hide_labels(y_true, 20, random_state=seed)
+        assert accuracy(GaussianEM("full"), X, y, y_true) > 0.73
+
+
 def test_it_hurts_when_classes_are_not_gaussian_and_more_components_repair_that():
     corners = [[0, 0], [0, 5], [14, 0], [14, 5]]
     X, corner = make_blobs(600, centers=corners, random_state=0)
@@ -154,9 +162,10 @@ def test_one_label_a_class_and_a_far_outlier(kind):
 
 @pytest.mark.parametrize("kind", ["tied", "full", "diag"])
 @pytest.mark.parametrize("spread", [8, 0.001])
-def test_single_precision_on_large_data_agrees_with_double(kind, spread, monkeypatch):
+@pytest.mark.parametrize("collinear", [False, True])
+def test_single_precision_on_large_data_agrees_with_double(kind, spread, collinear, monkeypatch):
     X, y, _ = blobs(12_000, 12, spread)
-    X = np.c_[X, X[:, 0] + X[:, 1]]
+    X = np.c_[X, X[:, 0] + X[:, 1]] if collinear else X
     expected = GaussianEM(kind).fit(X, y)
     monkeypatch.setattr("ssl_classic.solvers.scaling.SINGLE_PRECISION_SIZE", 0)
     model = GaussianEM(kind).fit(X, y)

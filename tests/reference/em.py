@@ -13,7 +13,7 @@ def gaussian_step(X, codes, component_class, weight, model, kind, nu, T):
     row_weights = np.where(codes == -1, weight, 1.0)
     objective = row_weights @ np.log(joint.sum(axis=1))
     for covariance in Sigma[:1] if kind == "tied" else Sigma:
-        ratio = np.linalg.solve(covariance, np.diag(T))
+        ratio = np.linalg.solve(covariance, T)
         objective -= nu * (np.trace(ratio) - np.log(np.linalg.det(ratio)) - d) / 2
 
     R = row_weights[:, None] * joint / joint.sum(axis=1, keepdims=True)
@@ -24,9 +24,9 @@ def gaussian_step(X, codes, component_class, weight, model, kind, nu, T):
         for c in range(C)
     ]
     if kind == "tied":
-        Sigma = [(sum(S) + nu * np.diag(T)) / (N.sum() + nu)] * C
+        Sigma = [(sum(S) + nu * T) / (N.sum() + nu)] * C
     else:
-        Sigma = [(S[c] + nu * np.diag(T)) / (N[c] + nu) for c in range(C)]
+        Sigma = [(S[c] + nu * T) / (N[c] + nu) for c in range(C)]
     if kind == "diag":
         Sigma = [np.diag(np.diag(covariance)) for covariance in Sigma]
     if kind == "spherical":

@@ -15,7 +15,7 @@ from ...solvers.scaling import isotropic_scaling, range_scaling, working_dtype
 from ...solvers.softmax import softmax
 from .em import em_steps
 from .gaussian_mixture import EStep, Prior, fit_components, m_step
-from .gaussian_start import initial_components, prior_rows, target_variances
+from .gaussian_start import choose_prior, initial_components
 
 #: The most numbers that the covariance matrices may hold: one matrix of 10,000 features.
 MAX_COVARIANCE_SIZE = 10**8
@@ -25,7 +25,7 @@ class GaussianEM(IterativeClassifier):
     """Fit Gaussian classes to labeled and unlabeled rows by expectation-maximisation.
 
     Maximises  sum_labeled log p(x, y) + lambda sum_unlabeled log p(x) - nu KL(T || Sigma),
-    where the last term shrinks each covariance Sigma towards a diagonal T taken from the data.
+    where the last term shrinks each covariance Sigma towards a target T taken from the data.
 
     Parameters
     ----------
@@ -136,23 +136,13 @@ class GaussianEM(IterativeClassifier):
         return R.T.reshape(len(self.classes_), self.n_components_per_class, -1).sum(axis=1).T
 
     def _set_up(self, X: Array, codes: Array, n_rows: float, dtype: type) -> tuple[EStep, Prior]:
-        kind, n_components = self.covariance_type, len(self.component_class_)
         Z = self._scaling.apply(X, dtype)
-        e_step = EStep(Z, codes, self.component_class_, kind, self.unlabeled_weight)
-        T = target_variances(Z, codes, kind == "spherical")
-        rows_each = n_rows if kind == "tied" else n_rows / n_components
-        if not isinstance(self.shrinkage, str):
-            share = np.clip(self.shrinkage, 1e-9, 1 - 1e-6)  # nu is neither 0 nor infinite
-            nu = rows_each * share / (1 - share)
-        elif kind in ("tied", "full"):
-            nu = prior_rows(e_step.scatter[0], T, n_rows, n_components)
-            nu = max(nu, len(T)) if kind == "full" else nu
-        else:
-            nu = len(T) if kind == "diag" else 1
-        self.shrinkage_ = float(nu / (rows_each + nu))
-        if dtype is np.float32 and self.shrinkage_ * T.mean() * len(T) < 1e-4:
-            return self._set_up(X, codes, n_rows, np.float64)  # rounding could outweigh the prior
-        return e_step, Prior(nu, T)
+        e_step = EStep(Z, codes, self.component_class_, self.covariance_type, self.unlabeled_weight)
+        prior, self.shrinkage_, ridge = choose_prior(e_step, self.shrinkage, n_rows)
+        # Rounding must not rival the ridge. Full matrices are rounded anew in each iteration.
+        if dtype is np.float32 and ridge < (1e-2 if self.covariance_type == "full" else 2e-4):
+            return self._set_up(X, codes, n_rows, np.float64)
+        return e_step, prior
 
     def _store(self, model: Gaussians) -> None:
         center, scale = self._scaling

@@ -1,4 +1,4 @@
-"""The E and M steps of a Gaussian mixture whose covariances are shrunk towards a diagonal T.
+"""The E and M steps of a Gaussian mixture whose covariances are shrunk towards a target T.
 
     maximise  sum_labeled log p(x, y) + lambda sum_unlabeled log p(x)
               - nu sum_covariances KL( N(0, T) || N(0, Sigma) )
@@ -17,24 +17,29 @@ from .em import responsibilities
 
 
 class Prior(NamedTuple):
-    """``nu`` imaginary rows for each covariance, with the variances ``T``."""
+    """``nu`` imaginary rows with the covariance ``T``, a matrix or only its diagonal."""
 
     nu: float
     T: Array
+    log_det: float
+
+    @classmethod
+    def of(cls, nu: float, T: Array) -> "Prior":
+        return cls(nu, T, np.log(T).sum() if T.ndim == 1 else np.linalg.slogdet(T)[1])
 
 
 def m_step(statistics: Moments, covariance_type: str, prior: Prior) -> Gaussians:
     """Return the weights, means and covariances that maximise the expected objective."""
-    nu, T = prior
+    nu, T, _ = prior
     N = statistics.counts + 1e-12  # a component may have lost all its rows
     pi = N / N.sum()
     mu = statistics.sums / N[:, None]
     if covariance_type == "tied":
         S = statistics.squares - statistics.sums.T @ mu
-        Sigma = (S + nu * np.diag(T)) / (N.sum() + nu)
+        Sigma = (S + nu * T) / (N.sum() + nu)
     elif covariance_type == "full":
         S = statistics.squares - statistics.sums[:, :, None] * mu[:, None, :]
-        Sigma = (S + nu * np.diag(T)) / (N + nu)[:, None, None]
+        Sigma = (S + nu * T) / (N + nu)[:, None, None]
     else:
         S = statistics.squares - statistics.sums * mu
         Sigma = (S + nu * T) / (N + nu)[:, None]
@@ -45,10 +50,9 @@ def m_step(statistics: Moments, covariance_type: str, prior: Prior) -> Gaussians
 
 def penalty(model: Gaussians, prior: Prior) -> float:
     """Return nu times the sum of KL( N(0, T) || N(0, Sigma) ) over the covariances."""
-    nu, T = prior
-    P = model.precisions
-    trace = (P if P.ndim == 2 else P.diagonal(axis1=1, axis2=2)) @ T
-    return nu * float(np.sum(trace + model.log_dets - np.log(T).sum() - len(T))) / 2
+    nu, T, log_det = prior
+    traces = np.tensordot(model.precisions, T, T.ndim)
+    return nu * float(np.sum(traces + model.log_dets - log_det - len(T))) / 2
 
 
 class EStep:

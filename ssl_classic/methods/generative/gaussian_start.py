@@ -7,13 +7,14 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from ...arrays import Array
 from ...labels import UNLABELED, one_hot
+from .gaussian_mixture import EStep, Prior
 
 #: Enough rows to place the components; EM then moves them with all rows.
 START_ROWS = 5000
 
 
 def target_variances(X: Array, codes: Array, spherical: bool) -> Array:
-    """Return T: the variances of the centred X, scaled down to the spread within a class."""
+    """Return the variances of the centred X, scaled down to the spread within a class."""
     variances = np.einsum("ij,ij->j", X, X).astype(float) / len(X)
     typical = variances.mean() or 1.0
     # The floor keeps a feature that is nearly always zero from looking precise.
@@ -42,6 +43,41 @@ def prior_rows(scatter: Array, T: Array, n_rows: float, n_components: int) -> fl
     if noise >= dispersion or dispersion < 1e-12 * spectrum[0] ** 2:
         return n_parameters
     return min(n_parameters, n_rows * noise / (dispersion - noise))
+
+
+def choose_prior(
+    e_step: EStep, shrinkage: str | float, n_rows: float
+) -> tuple[Prior, float, float]:
+    """Return the prior, its share of a typical covariance, and the ridge that it guarantees.
+
+    The ridge is the least variance that the prior adds in any direction, as a share of the mean
+    variance of a feature (the rows have a total variance of 1).
+    """
+    kind, n_components = e_step.covariance_type, len(e_step.component_class)
+    variances = target_variances(e_step.X, e_step.codes, kind == "spherical")
+    has_matrices = kind in ("tied", "full")
+    T = np.diag(variances) if has_matrices else variances
+    rows_each = n_rows if kind == "tied" else n_rows / n_components
+    narrowest = variances.min()
+
+    if not isinstance(shrinkage, str):
+        share = np.clip(shrinkage, 1e-9, 1 - 1e-6)  # nu is neither 0 nor infinite
+        nu = rows_each * share / (1 - share)
+    elif not has_matrices:
+        nu = len(T) if kind == "diag" else 1
+    else:
+        nu = prior_rows(e_step.scatter[0], variances, n_rows, n_components)
+        if kind == "full":
+            # Under a diagonal T a large component is shrunk less than a small one, fits collinear
+            # features more tightly, and takes all the rows. So T gets the data's correlations.
+            nu = max(nu, len(T))
+            diagonal_part = max(nu / (n_rows + nu), 1e-4)
+            total = e_step.scatter[0] / n_rows
+            total *= T.trace() / max(total.trace(), T.trace())
+            T = diagonal_part * T + (1 - diagonal_part) * total
+            narrowest = np.linalg.eigvalsh(T)[0]
+    share = float(nu / (rows_each + nu))
+    return Prior.of(nu, T), share, share * narrowest * len(T)
 
 
 def initial_components(
