@@ -34,7 +34,7 @@ def run_cell(estimator: Any, draw: Draw, seed: int) -> dict[str, Any]:
         try:
             estimator = seeded_clone(estimator, seed)
             errors, row["seconds"], is_semi_supervised = _measure(estimator, draw)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return row | {"failure": describe(error)}
         row["transductive_error"], row["inductive_error"] = errors
         row["warning"] = describe(caught[0].message) if caught else ""
@@ -42,7 +42,7 @@ def run_cell(estimator: Any, draw: Draw, seed: int) -> dict[str, Any]:
             if is_semi_supervised:
                 errors = _measure(supervised_twin(estimator), draw)[0]
             row["twin_transductive_error"], row["twin_inductive_error"] = errors
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             row["warning"] = f"The supervised twin failed. {describe(error)}"
     return row
 

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.decomposition import TruncatedSVD
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils import get_tags
 
 import ssl_classic
@@ -31,16 +31,17 @@ THE_SIX = (
     "ClusterThenLabel",
     "GraphPropagation",
 )
+BASE_CLASSES = ("SemiSupervisedClassifier", "IterativeClassifier")
 FOR_GRAPHS = ("GraphPropagation", "GraphSpreading", "PoissonLearning")
-#: With those of these parameters that it has at 0, a method ignores the unlabeled rows.
-UNLABELED_WEIGHTS = ("unlabeled_weight", "entropy_weight", "balance_weight", "C_unlabeled")
+#: With any of these parameters at 0, a method ignores the unlabeled rows.
+UNLABELED_WEIGHTS = ("unlabeled_weight", "entropy_weight", "C_unlabeled")
 #: What a method that needs dense input sees of sparse input.
 DENSE_COMPONENTS = 100
 
 
 def method_name(name: str) -> str:
     """Return the estimator's name that ``name`` spells or starts, in any case: ``gaussian-em``."""
-    known = [n for n in dir(ssl_classic) if n[0].isupper() and n not in _BASE_CLASSES]
+    known = [n for n in dir(ssl_classic) if n[0].isupper() and n not in BASE_CLASSES]
     wanted = name.lower().replace("-", "").replace("_", "")
     found = [n for n in known if n.lower().startswith(wanted)]
     if len(found) != 1:
@@ -48,9 +49,6 @@ def method_name(name: str) -> str:
             f"{name!r} does not name one method. Choose from {', '.join(found or known)}."
         )
     return found[0]
-
-
-_BASE_CLASSES = ("SemiSupervisedClassifier", "IterativeClassifier")
 
 
 def named_estimator(name: str, data: Dataset) -> Any:
@@ -64,7 +62,7 @@ def named_estimator(name: str, data: Dataset) -> Any:
             raise ValueError(f"{name} needs features. On a graph use {', '.join(FOR_GRAPHS)}.")
         return estimator.set_params(graph="precomputed")
     if isinstance(data.X, pd.DataFrame) and name != "AutoSSL":
-        return make_pipeline(FrameEncoder(), StandardScaler(), estimator)
+        return make_pipeline(FrameEncoder(), MinMaxScaler(), estimator)
     if sparse.issparse(data.X) and not get_tags(estimator).input_tags.sparse:
         return make_pipeline(TruncatedSVD(min(DENSE_COMPONENTS, *data.X.shape)), estimator)
     return estimator

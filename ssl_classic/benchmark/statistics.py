@@ -31,6 +31,7 @@ def summarize(
     check_choice("kind", kind, KINDS)
     check_choice("baseline", baseline, results["method"].unique())
     check_real("confidence", confidence, 0, 1, "()")
+    results = results.reset_index(drop=True)
     error = results[f"{kind}_error"]
     same_draw = [results[column] for column in [*SETTING, "draw"]]
     of_baseline = error.where(results["method"] == baseline).groupby(same_draw).transform("first")

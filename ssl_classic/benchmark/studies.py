@@ -21,8 +21,13 @@ KNOBS = {
     "Pool shift": ("generative", "pool_positive_share", 0.5, 0.1),
     "Foreign class": ("generative", "foreign_share", 0, 0.6),
 }
-#: In the plane a few labels fix a straight boundary, and leave unlabeled rows nothing to add.
-N_FEATURES = {"generative": 10, "low_density": 10, "cluster": 2, "manifold": 2}
+#: Hard enough that the labels alone leave the unlabeled rows something to add.
+SIZES: dict[str, dict[str, Any]] = {
+    "generative": {"n_features": 10, "n_labeled": 20},
+    "low_density": {"n_features": 20, "n_labeled": 20},
+    "cluster": {"n_features": 10, "n_labeled": 20},
+    "manifold": {"n_features": 2, "n_labeled": 6},
+}
 
 BOOK_SETS = ("g241c", "g241d", "Digit1", "USPS", "COIL", "BCI", "Text")
 #: Errors in % at 100 labels, from Chapelle, Schölkopf and Zien (2006), chapter 21, as quoted by
@@ -61,7 +66,7 @@ def assumption_map(
             problems[name] = make_problem(
                 assumption,
                 n_samples=n_samples,
-                n_features=N_FEATURES[assumption],
+                **SIZES[assumption],
                 random_state=random_state,
                 **{parameter: value},
             )

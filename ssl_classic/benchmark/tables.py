@@ -37,7 +37,7 @@ def build_report(results: pd.DataFrame, as_in_the_book: bool = False) -> Report:
     """Lay out the results of a comparison, a learning curve or an assumption map."""
     draws = f"{results['draw'].nunique()} draws"
     if as_in_the_book:
-        table = book_table(results).map(_number).reset_index()
+        table = book_table(results).map(_number, form=".2f").reset_index()
         tables = {f"The book's benchmark: {results['n_labeled'].iloc[0]} labels, {draws}": table}
         legend = BOOK_LEGEND
     elif "knob" in results:
@@ -76,7 +76,7 @@ def _errors(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def _gains(results: pd.DataFrame) -> pd.DataFrame:
-    summary = summarize(results[results["method"] != BASELINE], baseline=results["method"].iloc[-1])
+    summary = summarize(results).query("method != @BASELINE")
     stars = np.where(summary["vs_twin_p"] < 0.05, "*", "")
     summary["gain"] = (-100 * summary["vs_twin"]).map(lambda gain: _number(gain, "+z.1f")) + stars
     values = results.groupby("dataset", sort=False)["value"].first()

@@ -26,9 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say("ssl-classic: interrupted.")
         return 130
     except (OSError, ValueError, ImportError, MemoryError) as error:
-        is_about_a_file = isinstance(error, OSError) and error.filename
-        cause = f"{error.filename}: {error.strerror}." if is_about_a_file else str(error)  # type: ignore[attr-defined]
-        _say(f"ssl-classic: error: {cause or type(error).__name__}")
+        cause = str(error) or type(error).__name__
+        if isinstance(error, OSError) and error.filename:
+            cause = f"{error.filename}: {error.strerror}."
+        _say(f"ssl-classic: error: {cause}")
         return 1
     return 0
 

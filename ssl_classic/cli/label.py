@@ -5,7 +5,7 @@ from argparse import Namespace
 import numpy as np
 import pandas as pd
 
-from ..benchmark.estimators import unused_name
+from ..benchmark.estimators import method_name, unused_name
 from ..benchmark.labeling import Labeling, fill_labels
 from ..datasets import FileDataset, FileError
 from ..datasets.writing import check_output, check_table_output, write_rows
@@ -16,10 +16,14 @@ def run(args: Namespace) -> None:
     """Fill in a file's labels, write the rows back, and say how far the labels can be trusted."""
     check_output(args.output, [args.file, args.pool, args.labels])
     check_table_output(args.output)
+    method = args.method and method_name(args.method)
     data = read_file(args.file, args)
     given = pd.notna(data.y)
     _check_labels(args.labels or args.file, data, given)
-    labeling = fill_labels(data, args.method, args.seed)
+    try:
+        labeling = fill_labels(data, method, args.seed)
+    except ValueError as error:
+        raise FileError(args.file, None, str(error)) from error
 
     added = {
         "filled": pd.Series([data.spellings[label] for label in labeling.labels], dtype=object),

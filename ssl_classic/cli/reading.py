@@ -33,6 +33,6 @@ def read_file(path: str, args: Namespace) -> FileDataset:
         options["format"] = format
     else:
         reader, kind = read_table, "a table"
-    for name in sorted(options.keys() - inspect.signature(reader).parameters):
-        raise FileError(path, None, f"--{name.replace('_', '-')} does not apply to {kind}.")
+    if unknown := options.keys() - inspect.signature(reader).parameters:
+        raise FileError(path, None, f"--{min(unknown).replace('_', '-')} does not apply to {kind}.")
     return reader(path, **options)

@@ -43,7 +43,7 @@ def read_edge_list(
         A node that ``labels`` does not list, or lists with an empty cell, is unlabeled.
     header : bool, optional
         Whether both files start with a row of names. By default a first row is one if no other row
-        of either file mentions its nodes.
+        of either file mentions its nodes and, among edges, they are not numbers.
     unlabeled, separator, encoding, case_sensitive
         As for :func:`read_table`.
 
@@ -56,7 +56,8 @@ def read_edge_list(
     edge_grid, edges = _read_rows(path, separator, encoding, 3, "node, node and perhaps a weight")
     label_grid, listed = _read_rows(labels, separator, encoding, 2, "node and label")
     mentions = pd.concat([edges[0], edges[1], listed[0]]).value_counts()
-    if header or (header is None and (mentions[edges.iloc[0, :2]] == 1).all()):
+    are_names = all(mentions[cell] == 1 and not cell.isdigit() for cell in edges.iloc[0, :2])
+    if header or (header is None and are_names):
         note(path, f"the first row, {edges.iloc[0, :2].tolist()}, is read as a header.")
         edges = edges.iloc[1:]
     is_lone_class = (listed[1] == listed.iat[0, 1]).sum() == 1

@@ -16,7 +16,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 # Among more candidates, a few accents in a table of numbers pass for Chinese.
-COMMON_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+COMMON_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 

@@ -1,6 +1,6 @@
 """Two-class problems in which one assumption holds, each with a knob that breaks it.
 
-``violation=0`` means that the assumption holds and ``violation=1`` that it misleads. The first two
+``violation=0`` means that the assumption holds and ``violation=1`` that it is broken. The first two
 features carry the shape, so that every problem can be drawn.
 """
 
@@ -27,9 +27,9 @@ def _gaussians(n: int, violation: float, rng: np.random.RandomState) -> tuple[Ar
 
 
 def _gap(n: int, violation: float, rng: np.random.RandomState) -> tuple[Array, Array]:
-    across = rng.choice([-1, 1], n) * rng.uniform(1, 3, n)
+    across = rng.choice([-1, 1], n) * rng.uniform(0.5, 3, n)
     X = np.column_stack([across, rng.uniform(-3, 3, n)])
-    angle = violation * np.pi / 3
+    angle = violation * np.pi / 4
     return X, X @ [np.cos(angle), np.sin(angle)] > 0
 
 
@@ -73,7 +73,7 @@ def make_problem(
     ----------
     assumption : {"generative", "low_density", "cluster", "manifold"}
     violation : float, default=0
-        From 0, where the assumption holds, to 1, where it misleads.
+        From 0, where the assumption holds, to 1, where it is broken.
     n_samples, n_labeled : int
         The number of rows, and how many of them have a label. Each class has one at least.
     n_features : int, default=2

@@ -90,8 +90,9 @@ def split_lines(path: FilePath, lines: list[str], encoding: str, separator: str 
     except csv.Error as error:
         cause = f"a quotation mark is not closed, or text follows it ({error})."
         raise FileError(path, f"line {start + 1}", cause) from None
-    cells = pd.DataFrame(rows, index=numbers, dtype=object).fillna("")
     widths = pd.Series(map(len, rows), index=numbers)
+    widest = widths.max()
+    cells = pd.DataFrame([row + [""] * (widest - len(row)) for row in rows], numbers, dtype=object)
     return Grid(path, cells, widths, records, separator, encoding)
 
 
@@ -103,7 +104,7 @@ def _read_excel(path: FilePath, sheet: str | None) -> Grid:
             book = CalamineWorkbook.from_filelike(file)
             if sheet is not None and sheet not in book.sheet_names:
                 raise FileError(path, None, f"no sheet {sheet!r} among {book.sheet_names}.")
-            found = book.get_sheet_by_name(sheet or book.sheet_names[0])
+            found = book.get_sheet_by_name(sheet or book.sheet_names[0], load_merged_cells=False)
             rows = found.to_python(skip_empty_area=False)
         except CalamineError as error:
             raise FileError(path, None, f"this is not a workbook ({error}).") from None

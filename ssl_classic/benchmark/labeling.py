@@ -1,0 +1,58 @@
+"""Fill in the missing labels of one data set, and estimate how well that went."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from ..arrays import Array
+from ..base import score_kind, seeded_clone
+from ..datasets.dataset import Dataset
+from ..labels import UNLABELED, with_nan
+from ..model_selection.folds import testable_rows
+from ..model_selection.held_out import out_of_fold
+from .draws import without_empty_columns
+from .estimators import BASELINE, final_step, method_name, named_estimator
+
+
+class Labeling(NamedTuple):
+    """A class and a confidence for every row, and accuracies that are NaN if labels are too few."""
+
+    method: str
+    labels: Array
+    confidence: Array
+    accuracy: float
+    baseline_accuracy: float
+    remarks: list[str]
+
+
+def fill_labels(data: Dataset, method: str | None = None, random_state: int = 0) -> Labeling:
+    """Fit a named method: by default AutoSSL, or GraphPropagation on a graph."""
+    method = method_name(method or ("GraphPropagation" if data.is_graph else "AutoSSL"))
+    data = without_empty_columns(data)
+    codes, classes = pd.factorize(data.y, sort=True)
+    y = with_nan(codes)
+    estimator = seeded_clone(named_estimator(method, data), random_state)
+    model = final_step(estimator.fit(data.X, y))
+
+    remarks = []
+    scores = model.class_scores_
+    if score_kind(model) == "margins":
+        scores = softmax(2 * scores, axis=1)
+        remarks.append(f"{method} gives margins: its confidence ranks rows but is no probability.")
+    confidence = np.where(codes == UNLABELED, scores.max(axis=1).astype(float), 1.0)
+    if len(model.unreached_):
+        remarks.append(f"No label reached {len(model.unreached_):,} rows; theirs are guesses.")
+
+    def held_out_accuracy(estimator: Any) -> float:
+        enough = len(testable_rows(codes)) >= 2
+        return out_of_fold(estimator, data.X, y).score() if enough else np.nan
+
+    if hasattr(model, "estimated_accuracy_"):
+        accuracies = model.estimated_accuracy_, model.baseline_accuracy_
+    else:
+        baseline = named_estimator(BASELINE, data)
+        accuracies = held_out_accuracy(estimator), held_out_accuracy(baseline)
+    labels = classes[model.transduction_.astype(int)]
+    return Labeling(method, labels, confidence, *accuracies, remarks)

@@ -1,0 +1,62 @@
+import io
+import os
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+
+from ssl_classic import GaussianEM
+from ssl_classic.benchmark import compare, format_report, write_report
+
+NAME = r"=1+1 <script>document.title='run'</script> | 5% & $\x_$"
+
+
+@pytest.fixture(scope="module")
+def results():
+    methods = {NAME: GaussianEM(), "broken": GaussianEM(covariance_type="<b>")}
+    return compare(methods, {NAME: "iris", "wine": "wine"}, n_draws=2, verbose=False)
+
+
+def test_text_has_the_figures_and_the_failures(results):
+    text = format_report(results)
+    baseline = results.query("method == 'LabeledOnly' and dataset == 'wine'")
+    assert f"{100 * baseline['transductive_error'].mean():.1f} ± " in text
+    assert "broken failed in 4 of 4 fits" in text
+    assert "Mean ranks" in text
+
+
+def test_names_stay_text(results):
+    table = pd.read_csv(io.StringIO(format_report(results, "csv")))
+    assert f"'{NAME}" in set(table["method"])
+    assert table["transductive_error"].tolist() == pytest.approx(
+        results["transductive_error"].tolist(), nan_ok=True
+    )
+    assert r"\<script\>document" in format_report(results, "markdown")
+    assert r"\| 5% \& \$\\x\_\$" in format_report(results, "markdown")
+    assert r"5\% \& \$\textbackslash{}x\_\$" in format_report(results, "latex")
+    page = format_report(results, "html")
+    assert "<script" not in page
+    assert "<b>" not in page
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_page_in_a_browser(results, tmp_path):
+    page = tmp_path / "report.html"
+    write_report(results, page)
+    probe = "onload = () => document.title += ' ' + (document.images[0].naturalWidth > 500)"
+    page.write_text(page.read_text("utf-8") + f"<script>{probe}</script>", "utf-8")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync dump-dom"
+    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = ["chromium", *(f"--{flag}" for flag in flags.split())]
+    command += [f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
+    dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
+    assert "<title>Did the unlabeled data help? true</title>" in dom
+    assert dom.count("<table") == 3
+
+
+def test_an_unknown_suffix_writes_nothing(results, tmp_path):
+    with pytest.raises(ValueError, match="suffix"):
+        write_report(results, tmp_path / "report.doc")
+    assert not list(tmp_path.iterdir())

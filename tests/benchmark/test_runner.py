@@ -1,0 +1,108 @@
+import os
+from pathlib import Path
+
+import pytest
+from pandas.testing import assert_frame_equal
+from sklearn.datasets import load_iris
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from ssl_classic import GaussianEM
+from ssl_classic.benchmark import compare, runner
+
+X, y = load_iris(return_X_y=True)
+QUICK = {"n_draws": 3, "verbose": False}
+
+
+def assert_same_numbers(first, second):
+    assert_frame_equal(
+        first.drop(columns="seconds"), second.drop(columns="seconds"), check_exact=True
+    )
+
+
+def test_the_numbers_do_not_depend_on_n_jobs():
+    serial, parallel = (compare("SelfTraining", "iris", n_jobs=n, **QUICK) for n in (1, 2))
+    assert_same_numbers(serial, parallel)
+
+
+class Fits:
+    """Counts the cells that are run, and can press Ctrl-C."""
+
+    def __init__(self, run_cell):
+        self.run_cell, self.count, self.stop_at = run_cell, 0, None
+
+    def __call__(self, *cell):
+        if self.count == self.stop_at:
+            self.stop_at = None
+            raise KeyboardInterrupt
+        self.count += 1
+        return self.run_cell(*cell)
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    monkeypatch.setattr(runner, "run_cell", Fits(runner.run_cell))
+    return runner.run_cell
+
+
+def test_an_interrupted_run_resumes(tmp_path, fits):
+    fits.stop_at = 4
+    with pytest.raises(KeyboardInterrupt):
+        compare(GaussianEM(), (X, y), cache=tmp_path, **QUICK)
+    resumed = compare(GaussianEM(), (X.copy(), y), cache=tmp_path, **QUICK)
+    assert fits.count == 6
+    assert_same_numbers(resumed, compare(GaussianEM(), (X, y), **QUICK))
+
+
+def test_a_changed_or_damaged_cell_is_run_again(tmp_path, fits):
+    def new_fits(estimator, X=X, **options):
+        before = fits.count
+        compare(estimator, (X, y), cache=tmp_path, n_draws=1, verbose=False, **options)
+        return fits.count - before
+
+    def after(function):
+        return make_pipeline(FunctionTransformer(function), KNeighborsClassifier(1))
+
+    def times(factor):
+        return after(lambda X: X * factor)
+
+    assert [new_fits(GaussianEM()), new_fits(GaussianEM())] == [2, 0]
+    next(tmp_path.iterdir()).write_text("{")
+    assert new_fits(GaussianEM()) == 1
+    assert new_fits(GaussianEM(max_iter=7)) == 1
+    assert new_fits(GaussianEM(), X + 1e-9) == 2
+    assert new_fits(GaussianEM(), random_state=1) == 2
+    assert [new_fits(times(2)), new_fits(times(2)), new_fits(times(3))] == [1, 0, 1]
+    assert new_fits(after(lambda X: X + 1)) == 1
+
+
+def test_a_dask_run_survives_the_death_of_a_worker(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    calls, mark, test_process = tmp_path / "calls", tmp_path / "died", os.getpid()
+
+    def die_once_midway(X):
+        if os.getpid() != test_process:
+            with open(calls, "a") as log:
+                log.write(".")
+            if Path(calls).stat().st_size > 6 and not mark.exists():
+                mark.touch()
+                os._exit(1)
+        return X
+
+    methods = [make_pipeline(FunctionTransformer(die_once_midway), GaussianEM())]
+    options = {"n_draws": 6, "verbose": False}
+    with (
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            scheduler_port=0,
+            dashboard_address=None,
+            local_directory=str(tmp_path),
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        spread = compare(methods, (X, y), client=client, **options)
+    assert mark.exists()
+    assert_same_numbers(spread, compare(methods, (X, y), **options))

@@ -1,0 +1,44 @@
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from ssl_classic.benchmark import assumption_map, compare, learning_curve
+from ssl_classic.plots import plot_assumption_map, plot_comparison, plot_learning_curve
+
+QUICK = {"n_draws": 2, "verbose": False}
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+def test_comparison_marks_the_means_and_leaves_the_settings_alone(ax):
+    results, size = compare("GaussianEM", "iris", **QUICK), matplotlib.rcParams["font.size"]
+    assert plot_comparison(results, ax) is ax
+    (means,) = (line.get_xdata() for line in ax.lines if line.get_label() == "mean")
+    expected = results.groupby("method", sort=False)["transductive_error"].mean()
+    assert np.allclose(means, 100 * expected)
+    assert matplotlib.rcParams["font.size"] == size
+
+
+@pytest.mark.parametrize("sizes", [{"n_labeled": [3, 30]}, {"n_unlabeled": [0, 40]}])
+def test_learning_curve_follows_the_size_that_varies(ax, sizes):
+    results = learning_curve([], "iris", **sizes, **QUICK)
+    ((name, values),) = sizes.items()
+    x, y = plot_learning_curve(results, ax).lines[0].get_data()
+    assert list(x) == values
+    assert np.allclose(y, 100 * results.groupby(name)["inductive_error"].mean())
+
+
+def test_the_map_shows_gain_as_positive(ax):
+    results = assumption_map("GaussianEM", knobs=["Pool shift"], n_steps=2, **QUICK)
+    em = results.query("method == 'GaussianEM' and value == 0.1")
+    gain = 100 * (em["twin_transductive_error"] - em["transductive_error"]).mean()
+    assert plot_assumption_map(results, ax).images[0].get_array()[0, 1] == pytest.approx(gain)
+
+
+def test_data_sets_are_not_mixed(ax):
+    with pytest.raises(ValueError, match="one dataset"):
+        plot_comparison(compare([], ["iris", "wine"], **QUICK), ax)
