@@ -1,7 +1,18 @@
 """Honest tuning with few labels: folds, scores, ensembles and feature selection."""
 
 from .encoding import FrameEncoder
+from .ensemble import GreedyEnsemble
 from .folds import LabeledKFold, labeled_scorer
-from .held_out import OutOfFold, out_of_fold
+from .held_out import OutOfFold, grid_scores, out_of_fold
+from .reselection import PermutationSelector
 
-__all__ = ["FrameEncoder", "LabeledKFold", "OutOfFold", "labeled_scorer", "out_of_fold"]
+__all__ = [
+    "FrameEncoder",
+    "GreedyEnsemble",
+    "LabeledKFold",
+    "OutOfFold",
+    "PermutationSelector",
+    "grid_scores",
+    "labeled_scorer",
+    "out_of_fold",
+]

@@ -3,17 +3,21 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.pipeline import Pipeline
-from sklearn.utils import check_consistent_length, indexable
+from sklearn.model_selection import ParameterGrid
+from sklearn.semi_supervised import LabelPropagation, LabelSpreading, SelfTrainingClassifier
+from sklearn.utils import check_consistent_length, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 
 from ..arrays import Array, Table, take_rows
 from ..base import ScoreKind, SemiSupervisedClassifier, class_scores, score_kind
 from ..labels import UNLABELED, encode_labels, with_nan
 from ..parameters import check_choice, check_integer
+from .closed_forms import closed_form
 from .folds import LabeledKFold, labeled_scorer, testable_rows
+from .sharing import final_step, share_label_free_work
 
 
 class OutOfFold(NamedTuple):
@@ -46,52 +50,146 @@ def out_of_fold(
     cv: Any = 5,
     protocol: str = "transductive",
     n_jobs: int | None = None,
-) -> OutOfFold:
-    """Score every labeled row with a model that was fitted without its label."""
+) -> Any:
+    """Score every labeled row with a model that was fitted without its label.
+
+    Parameters
+    ----------
+    estimator : classifier or pipeline, or a list of them
+        A supervised one is fitted on the labeled rows alone.
+    X, y : the data, with NaN or None in y for unlabeled rows
+    cv : int, "loo" or splitter, default=5
+        Folds of :class:`LabeledKFold`, or leave-one-out. Of another splitter's test parts only
+        the labeled rows are used. A class's only label is never held out.
+    protocol : "transductive" or "inductive", default="transductive"
+        Hide the held-out labels, or remove their rows. The first estimates ``transduction_`` and
+        builds graphs, clusters and transformers once; the second estimates ``predict``.
+    n_jobs : int, optional
+
+    Returns
+    -------
+    OutOfFold, or a list of them for a list of estimators
+
+    Examples
+    --------
+    >>> from ssl_classic import GraphSpreading
+    >>> from ssl_classic.graph import KNNGraph
+    >>> X = [[0.0], [1.0], [2.0], [10.0], [11.0], [12.0]]
+    >>> result = out_of_fold(GraphSpreading(KNNGraph(2)), X, [0, None, 0, 1, None, 1], cv="loo")
+    >>> result.rows, result.score("accuracy")
+    (array([0, 2, 3, 5]), 1.0)
+    """
     check_choice("protocol", protocol, ["transductive", "inductive"])
     check_consistent_length(X, y)
     (X,) = indexable(X)
     classes, codes = encode_labels(y)
     folds = make_folds(cv, X, codes)
-    scores = Parallel(n_jobs)(
-        delayed(_fold_scores)(estimator, X, codes, test, protocol) for test in folds
+    estimators = as_list(estimator)
+    if protocol == "transductive":
+        jobs = share_label_free_work(estimators, X)
+        scores = [closed_form(clone(model), Z, codes, folds) for model, Z in jobs]
+    else:
+        jobs, scores = (
+            [(model, X) for model in estimators],
+            [[None] * len(folds) for _ in estimators],
+        )
+    missing = [(j, f) for j in range(len(jobs)) for f in range(len(folds)) if scores[j][f] is None]
+    found = Parallel(n_jobs)(
+        delayed(_fold_scores)(*jobs[j], codes, folds[f], protocol) for j, f in missing
     )
-    rows = np.concatenate(folds)
-    order = np.argsort(rows, kind="stable")
-    rows = rows[order]
-    return OutOfFold(rows, codes[rows], np.vstack(scores)[order], classes, score_kind(estimator))
+    for (j, f), part in zip(missing, found, strict=True):
+        scores[j][f] = part
+
+    order = np.argsort(np.concatenate(folds), kind="stable")
+    rows = np.concatenate(folds)[order]
+    results = [
+        OutOfFold(rows, codes[rows], np.vstack(parts)[order], classes, score_kind(model))
+        for model, parts in zip(estimators, scores, strict=True)
+    ]
+    return results if isinstance(estimator, list | tuple) else results[0]
+
+
+def grid_scores(
+    estimator: Any, grid: Any, X: Table, y: Table, *, metric: Any = "accuracy", **options: Any
+) -> pd.DataFrame:
+    """Return the out-of-fold ``score`` of each point of a parameter grid, best first.
+
+    ``grid`` is as in ``GridSearchCV``, ``metric`` as in :func:`labeled_scorer`, and ``options``
+    go to :func:`out_of_fold`. The column ``params`` can be passed to ``set_params``.
+    """
+    points = list(ParameterGrid(grid))
+    models = [clone(estimator).set_params(**clone(point, safe=False)) for point in points]
+    scores = [result.score(metric) for result in out_of_fold(models, X, y, **options)]
+    table = pd.DataFrame(points).assign(score=scores, params=points)
+    return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+
+
+def as_list(estimators: Any) -> list[Any]:
+    """Return one classifier, or a list of them, as a list."""
+    models = list(estimators) if isinstance(estimators, list | tuple) else [estimators]
+    if not models or not all(hasattr(m, "fit") and hasattr(m, "predict") for m in models):
+        raise ValueError(f"Expected a classifier or a list of classifiers, got {estimators!r}.")
+    return models
 
 
 def make_folds(cv: Any, X: Table, codes: Array) -> list[Array]:
-    """Return the rows that each fold holds out."""
-    if not hasattr(cv, "split"):
-        check_integer("cv", cv, 2)
-        cv = LabeledKFold(max(2, min(cv, len(testable_rows(codes)))))
-    return [test for _, test in cv.split(X, with_nan(codes))]
+    """Return the labeled rows that each fold holds out."""
+    testable = testable_rows(codes)
+    if not len(testable):
+        raise ValueError("No label can be held out: some class needs at least two labeled rows.")
+    if isinstance(cv, str) and cv == "loo":
+        return list(testable[:, None])
+    if isinstance(cv, str) or not hasattr(cv, "split"):
+        check_integer('cv, unless it is "loo" or a splitter,', cv, 2)
+        cv = LabeledKFold(min(cv, len(testable)))
+    y = with_nan(codes) if isinstance(cv, LabeledKFold) else codes
+    folds = [np.intersect1d(test, testable) for _, test in cv.split(X, y)]
+    counts = np.bincount(codes[codes != UNLABELED])
+    if any((np.bincount(codes[test], minlength=len(counts)) == counts).any() for test in folds):
+        raise ValueError("A fold of cv holds out every label of a class. Use LabeledKFold.")
+    return [test for test in folds if len(test)]
 
 
 def fit_on_codes(estimator: Any, X: Table, codes: Array) -> Any:
     """Fit any classifier: a supervised one gets the labeled rows alone."""
-    final = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    final = final_step(estimator)
     if isinstance(final, SemiSupervisedClassifier):
         return estimator.fit(X, with_nan(codes))
-    if type(final).__module__.startswith("sklearn.semi_supervised"):
+    if isinstance(final, LabelPropagation | LabelSpreading | SelfTrainingClassifier):
         return estimator.fit(X, codes)
     labeled = np.flatnonzero(codes != UNLABELED)
     return estimator.fit(take_rows(X, labeled), codes[labeled])
 
 
+def training_scores(model: Any, X: Table, rows: Array | None = None) -> Array:
+    """Return a fitted model's scores of its training rows: transductive ones if it has them."""
+    final = final_step(model)
+    if isinstance(final, SemiSupervisedClassifier):
+        return final.class_scores_ if rows is None else final.class_scores_[rows]
+    return class_scores(model, X if rows is None else take_rows(X, rows))
+
+
+def fit_fold(estimator: Any, X: Table, codes: Array, test: Array, protocol: str) -> Any:
+    """Fit a copy of the estimator without the labels, or without the rows, of ``test``."""
+    if protocol == "transductive":
+        hidden = codes.copy()
+        hidden[test] = UNLABELED
+        return fit_on_codes(clone(estimator), X, hidden)
+    train = np.setdiff1d(np.arange(len(codes)), test)
+    return fit_on_codes(clone(estimator), _part(estimator, X, train, train), codes[train])
+
+
 def _fold_scores(estimator: Any, X: Table, codes: Array, test: Array, protocol: str) -> Array:
-    if protocol == "inductive":
-        train = np.setdiff1d(np.arange(len(codes)), test)
-        model = fit_on_codes(clone(estimator), take_rows(X, train), codes[train])
-        return class_scores(model, take_rows(X, test))
-    hidden = codes.copy()
-    hidden[test] = UNLABELED
-    model = fit_on_codes(clone(estimator), X, hidden)
-    if isinstance(model, SemiSupervisedClassifier):
-        return model.class_scores_[test]
-    return class_scores(model, take_rows(X, test))
+    model = fit_fold(estimator, X, codes, test, protocol)
+    if protocol == "transductive":
+        return training_scores(model, X, test)
+    return class_scores(model, _part(model, X, test, np.setdiff1d(np.arange(len(codes)), test)))
+
+
+def _part(estimator: Any, X: Table, rows: Array, train: Array) -> Table:
+    """The columns of a precomputed affinity or kernel are training rows too."""
+    X = take_rows(X, rows)
+    return take_rows(X.T, train).T if get_tags(estimator).input_tags.pairwise else X
 
 
 class _Answers(ClassifierMixin, BaseEstimator):

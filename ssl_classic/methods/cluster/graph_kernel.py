@@ -1,0 +1,136 @@
+"""The kernel of a neighbour graph: rows are alike if a random walk soon passes between them.
+
+    k = D^-1/2 (L_sym + epsilon I)^-p D^-1/2
+
+The smaller epsilon, the longer the walk. A power p above 1 smooths away the spike that k has at
+each row when the data has many dimensions.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ...arrays import Array, Matrix, row_blocks
+from ...graph import KNNGraph, Neighbors
+from ...parameters import check_choice, check_integer, check_real
+from ...solvers.laplacian import LaplacianSolver
+from .kernels import Expansion, Kernel
+
+#: What an edge keeps of its weight if only one of its ends chose it.
+ONE_SIDED = 0.01
+
+
+def distance_weights(neighbors: Neighbors) -> Array:
+    """Return exp(-4 d^2 / r^2), where r is the distance to a row's farthest neighbour."""
+    found = np.isfinite(neighbors.distances)
+    d = np.where(found, neighbors.distances, 0)
+    return np.asarray(found * np.exp(-4 * (d / d.max(axis=1, keepdims=True, initial=1e-100)) ** 2))
+
+
+def reconstruction_weights(points: Array, neighbors: Neighbors) -> Array:
+    """Return w^2, for weights w >= 0 that sum to 1 and rebuild each row from its neighbours.
+
+    A neighbour that hides behind a nearer one gets no weight, so edges run along the manifold.
+    """
+    n, k = neighbors.indices.shape
+    weights, identity = np.empty((n, k)), np.eye(k)
+    for rows in row_blocks(n, k * max(k, points.shape[1]), 2**20):
+        offsets = (points[neighbors.indices[rows]] - points[rows, None]).astype(float)
+        C = offsets @ offsets.transpose(0, 2, 1)
+        C /= np.einsum("nii->n", C)[:, None, None] / k + 1e-300
+        w = np.ones((len(C), k, 1))
+        for _ in range(4):  # minimise w' (C + 0.05 I) w, dropping those whose w turns negative
+            used = w > 0
+            w = np.linalg.solve(C * used * used.transpose(0, 2, 1) + 0.05 * identity, 1.0 * used)
+        w = np.maximum(w[:, :, 0], 0)
+        weights[rows] = (w / w.sum(axis=1, keepdims=True)) ** 2
+    return weights * np.isfinite(neighbors.distances)
+
+
+def favour_mutual(A: Matrix) -> Matrix:
+    """Make directed weights symmetric. Edges between classes are mostly one-sided."""
+    return sparse.csr_array(A.multiply(A.T).sqrt() + ONE_SIDED * (A + A.T))
+
+
+class GraphKernel(Kernel):
+    """The regularised Laplacian kernel of a nearest-neighbour graph.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=15
+    weights : "distance" or "reconstruction", default="distance"
+        The second needs dense rows.
+    power : int, default=2
+    epsilon : float, default=0.01
+    graph : KNNGraph, optional
+        Supplies the metric, and its search if it was fitted to the same rows with at least
+        ``n_neighbors``. A new row takes the mean of its neighbours on this graph.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 15,
+        *,
+        weights: str = "distance",
+        power: int = 2,
+        epsilon: float = 0.01,
+        graph: KNNGraph | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.power = power
+        self.epsilon = epsilon
+        self.graph = graph
+
+    def on_training_rows(self, function: Expansion, X: Matrix) -> Array:
+        return np.asarray(function.coef[self._graph.node_of_row_] + function.offset)
+
+    def _learn(self, X: Matrix, labeled: Array) -> Array:
+        check_integer("n_neighbors", self.n_neighbors)
+        check_choice("weights", self.weights, ["distance", "reconstruction"])
+        check_integer("power", self.power)
+        check_real("epsilon", self.epsilon, ends="()")
+        self._graph = (self.graph or KNNGraph(self.n_neighbors)).fitted_to(X)
+        W, node = self._affinity(), self._graph.node_of_row_
+        degrees = W.sum(axis=1)
+        self._degrees = np.where(degrees > 0, degrees, 1.0)
+        self._solver = LaplacianSolver(W, ground=self.epsilon * self._degrees)
+        l, n = len(labeled), W.shape[0]
+        rows = sparse.csr_array((np.ones(l), node[labeled], np.arange(l + 1)), shape=(l, n))
+        self._anchors = sparse.vstack([rows, np.bincount(node)[None] / len(node)], format="csr")
+        blocks = [self._anchors[block] for block in row_blocks(l + 1, n, 2**22)]
+        return np.hstack([self._anchors @ self._times(block.T.toarray()) for block in blocks])
+
+    def _affinity(self) -> Matrix:
+        neighbors = Neighbors(*(part[:, : self.n_neighbors] for part in self._graph.neighbors_))
+        n, k = neighbors.indices.shape
+        if self.weights == "distance" or k == 0:
+            weights = distance_weights(neighbors)
+        elif sparse.issparse(self._graph.search_.points):
+            raise ValueError('weights="reconstruction" needs dense rows; use TruncatedSVD first.')
+        else:
+            weights = reconstruction_weights(self._graph.search_.points, neighbors)
+        parts = weights.ravel(), neighbors.indices.flatten(), k * np.arange(n + 1)
+        return favour_mutual(sparse.csr_array(parts, shape=(n, n)))
+
+    def _times(self, B: Array) -> Array:
+        """k B, as k = M^-1 (D M^-1)^(p - 1) with M = L + epsilon D."""
+        U = self._solver.solve(B, tol=1e-8).X
+        for _ in range(self.power - 1):
+            U = self._solver.solve(self._degrees[:, None] * U, tol=1e-8).X
+        return U
+
+    def _expand(self, weights: Array) -> tuple[Callable[[Matrix], Matrix], Array]:
+        return _NeighborMean(self._graph), self._times(self._anchors.T @ weights)
+
+
+class _NeighborMean(NamedTuple):
+    """Equal for equal graphs, so that functions on one graph can share a search."""
+
+    graph: KNNGraph
+
+    def __call__(self, X: Matrix) -> Matrix:
+        A = self.graph.affinity_to(X)
+        return sparse.diags_array(1 / np.maximum(A.sum(axis=1), 1e-300)) @ A

@@ -1,0 +1,54 @@
+"""Turn scores into probabilities: p = softmax(scores / temperature + shift)."""
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import gammaln, log_softmax, softmax
+
+from ..arrays import Array
+from ..labels import one_hot
+
+
+def tempered(scores: Array, temperature: float | None, shift: Array | float = 0.0) -> Array:
+    """Return the probabilities. A temperature of None says that the scores already are."""
+    return scores if temperature is None else softmax(scores / temperature + shift, axis=1)
+
+
+def fit_temperature(scores: Array, codes: Array) -> float:
+    """Return the temperature that gives held-out rows the best log loss.
+
+    One imagined mistake keeps a few rows that are all right from implying certainty, and a weak
+    prior holds the temperature near the spread of the scores.
+    """
+    m, K = scores.shape
+    spread = float(np.sqrt(scores.var(axis=1).mean())) or 1.0
+    targets = (m * one_hot(codes, K) + 1 / K) / (m + 1)
+
+    def loss(log_ratio: float) -> float:
+        log_p = log_softmax(scores / (spread * np.exp(log_ratio)), axis=1)
+        return float(-np.sum(targets * log_p) + log_ratio**2 / 2)
+
+    return spread * float(np.exp(minimize_scalar(loss, bounds=(-5, 5), method="bounded").x))
+
+
+def class_shares(counts: Array) -> Array:
+    """Estimate the classes' shares of all rows from the counts of their labels.
+
+    This is the posterior mean under a mixture of Dirichlet priors, from very uneven to equal.
+    Counts that chance could have drawn from equal classes are pulled to equal; others are kept.
+    """
+    K, l = len(counts), counts.sum()
+    a, prior = np.array([0.5, 2, 8, 1000]), np.array([1, 1, 1, 3])
+    evidence = gammaln(K * a) - gammaln(K * a + l)
+    evidence += (gammaln(a[:, None] + counts) - gammaln(a[:, None])).sum(axis=1)
+    posterior = softmax(evidence + np.log(prior))
+    return np.asarray(posterior @ ((counts + a[:, None]) / (l + K * a[:, None])))
+
+
+def balancing_shift(P: Array, shares: Array, steps: int = 50) -> Array:
+    """Return the shift of the log-probabilities P that makes their column means ``shares``."""
+    factors = np.ones(len(shares))
+    for _ in range(steps):
+        mass = factors * (1 / (P @ factors) @ P) / len(P)
+        factors *= shares / np.maximum(mass, 1e-12)
+        factors = np.maximum(factors / factors.max(), 1e-12)
+    return np.log(factors)

@@ -1,0 +1,227 @@
+"""Two-stage feature re-selection: fit, see which columns held-out labels miss, and fit again."""
+
+import math
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..arrays import Array, Seed, Table, count_rows, take_rows
+from ..base import (
+    ScoreKind,
+    SemiSupervisedClassifier,
+    WrapperMixin,
+    class_scores,
+    score_kind,
+    seeded_clone,
+)
+from ..labels import one_hot
+from ..methods.supervised import SoftmaxRegression
+from ..parameters import check_integer, check_real
+from .held_out import OutOfFold, as_list, fit_fold, fit_on_codes, make_folds, training_scores
+
+#: Importance is measured on at most this many labeled rows, and for at most this many columns.
+MAX_ROWS, MAX_COLUMNS = 10_000, 5_000
+
+
+class PermutationSelector(WrapperMixin, SemiSupervisedClassifier):
+    """Drop the columns that the best models can do without, and fit the best one again.
+
+    A column's importance is how much the score on held-out labels falls when the column is
+    replaced by that of random rows. Each fold's model is scored on the fold that it has not seen.
+
+    Parameters
+    ----------
+    estimator : classifier or list of classifiers, optional
+        :class:`~ssl_classic.SoftmaxRegression` by default.
+    threshold : float, optional
+        Keep the columns whose importance exceeds it. With no rule given, this is 0.
+    quantile : float, optional
+        Drop this share of the columns, the weakest.
+    n_features : int or float, optional
+        Keep this number of columns, or this share if a float.
+    n_best : int, default=3
+        How many of the estimators measure importance.
+    metric : str or callable, optional
+        As in :func:`labeled_scorer`. By default the negative squared error of the class scores,
+        which ties less often than accuracy.
+    n_repeats : int, default=5
+    cv : int or splitter, default=5
+    n_jobs : int, optional
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    importances_ : ndarray of shape (d,)
+    support_ : ndarray of shape (d,)
+        True for the columns kept. If none would be, all are, with a warning.
+    estimator_ : classifier
+        The best estimator of the first stage, fitted on the columns kept.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(100, 4))
+    >>> PermutationSelector(n_features=1, random_state=0).fit(X, X[:, 2] > 0).support_
+    array([False, False,  True, False])
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        threshold: float | None = None,
+        quantile: float | None = None,
+        n_features: int | float | None = None,
+        n_best: int = 3,
+        metric: Any = None,
+        n_repeats: int = 5,
+        cv: Any = 5,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.threshold = threshold
+        self.quantile = quantile
+        self.n_features = n_features
+        self.n_best = n_best
+        self.metric = metric
+        self.n_repeats = n_repeats
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _models(self) -> list[Any]:
+        return [SoftmaxRegression()] if self.estimator is None else as_list(self.estimator)
+
+    def _inner(self) -> Any:
+        return self._models()[0]
+
+    def transform(self, X: Table) -> Table:
+        """Return the columns that were kept, in the container that X came in."""
+        check_is_fitted(self)
+        return take_columns(self._validate_X(X, reset=False), np.flatnonzero(self.support_))
+
+    def _fit_scores(self, X: Table, codes: Array) -> Array:
+        self._check_parameters(X)
+        rng = check_random_state(self.random_state)
+        models = [seeded_clone(model, rng) for model in self._models()]
+        folds = [test[: MAX_ROWS // 5] for test in make_folds(self.cv, X, codes)]
+        with Parallel(self.n_jobs) as parallel:
+            fits = [
+                parallel(delayed(fit_fold)(model, X, codes, test, "inductive") for test in folds)
+                for model in models
+            ]
+            held_out = [take_rows(X, test) for test in folds]
+            rows = np.concatenate(folds)
+            judge = _Judge(rows, codes[rows], self.classes_, self.metric, score_kind(models[0]))
+            before = np.array([judge(fit, held_out) for fit in fits])
+            best = np.argsort(-before, kind="stable")[: self.n_best]
+            donors = [
+                take_rows(X, rng.randint(count_rows(X), size=len(test) * self.n_repeats))
+                for test in folds
+            ]
+            repeated = [take_rows(X, np.tile(test, self.n_repeats)) for test in folds]
+            after = parallel(
+                delayed(_score_without)(column, judge, [fits[i] for i in best], repeated, donors)
+                for column in range(X.shape[1])
+            )
+        self.importances_ = before[best].mean() - np.array(after)
+        self.support_ = self._choose(self.importances_)
+        kept = take_columns(X, np.flatnonzero(self.support_))
+        self.estimator_ = fit_on_codes(clone(models[best[0]]), kept, codes)
+        return training_scores(self.estimator_, kept)
+
+    def _predict_scores(self, X: Table) -> Array:
+        return class_scores(self.estimator_, take_columns(X, np.flatnonzero(self.support_)))
+
+    def _validate_X(self, X: Table, reset: bool) -> Table:
+        if hasattr(X, "iloc") and X.ndim == 2:
+            return super()._validate_X(X, reset)
+        return validate_data(
+            self, X, reset=reset, accept_sparse="csr", dtype=None, ensure_all_finite=False
+        )
+
+    def _check_parameters(self, X: Table) -> None:
+        check_integer("n_best", self.n_best)
+        check_integer("n_repeats", self.n_repeats)
+        if sum(rule is not None for rule in (self.threshold, self.quantile, self.n_features)) > 1:
+            raise ValueError("Give only one of threshold, quantile and n_features.")
+        if self.threshold is not None:
+            check_real("threshold", self.threshold, -math.inf)
+        if self.quantile is not None:
+            check_real("quantile", self.quantile, 0, 1)
+        if isinstance(self.n_features, float):
+            check_real("n_features, as a share,", self.n_features, 0, 1, "(]")
+        elif self.n_features is not None:
+            check_integer("n_features", self.n_features)
+        if len({score_kind(model) for model in self._models()}) > 1:
+            raise ValueError("The estimators must all give probabilities, or all give margins.")
+        if X.shape[1] > MAX_COLUMNS:
+            raise ValueError(
+                f"Permutation importance predicts once for each column and is limited to "
+                f"{MAX_COLUMNS:,}; X has {X.shape[1]:,}. Use sklearn's SelectKBest first."
+            )
+
+    def _choose(self, importances: Array) -> Array:
+        d = len(importances)
+        if self.quantile is None and self.n_features is None:
+            support = importances > (self.threshold or 0) + 1e-12
+            if not support.any():
+                warnings.warn("No column passed the threshold, so all are kept.", stacklevel=5)
+            return support | ~support.any()
+        number = self.n_features or 1.0 - (self.quantile or 0)
+        number = math.ceil(number * d - 1e-9) if isinstance(number, float) else number
+        return np.isin(np.arange(d), np.argsort(-importances, kind="stable")[: max(1, number)])
+
+
+class _Judge(NamedTuple):
+    """Scores the models of all folds together, each on copies of its own held-out rows."""
+
+    rows: Array
+    codes: Array
+    classes: Array
+    metric: Any
+    kind: ScoreKind
+
+    def __call__(self, models: list[Any], parts: list[Table]) -> float:
+        K = len(self.classes)
+        n_copies = sum(map(count_rows, parts)) // len(self.rows)
+        by_fold = [class_scores(model, part) for model, part in zip(models, parts, strict=True)]
+        copies = np.concatenate([scores.reshape(n_copies, -1, K) for scores in by_fold], axis=1)
+        if self.metric is None:
+            Y = one_hot(self.codes, K)
+            if self.kind == "margins":
+                copies = np.clip((copies + 1) / 2, 0, 1)
+            return -float(np.mean(np.sum((copies - Y) ** 2, axis=2)))
+        results = [OutOfFold(self.rows, self.codes, s, self.classes, self.kind) for s in copies]
+        return float(np.mean([result.score(self.metric) for result in results]))
+
+
+def _score_without(
+    column: int, judge: _Judge, fits: list[list[Any]], parts: list[Table], donors: list[Table]
+) -> float:
+    spoiled = [_with_column(part, column, donor) for part, donor in zip(parts, donors, strict=True)]
+    return float(np.mean([judge(fit, spoiled) for fit in fits]))
+
+
+def _with_column(X: Table, column: int, donor: Table) -> Table:
+    """Return a copy of X with one column taken from ``donor``."""
+    if sparse.issparse(X):
+        only = np.arange(X.shape[1]) == column
+        return sparse.csr_array(X.multiply(~only) + donor.multiply(only))
+    X = X.copy()
+    if hasattr(X, "iloc"):
+        X.isetitem(column, donor.iloc[:, column].array)
+    else:
+        X[:, column] = donor[:, column]
+    return X
+
+
+def take_columns(X: Table, columns: Array) -> Table:
+    """Return the columns at these positions, in the container that X came in."""
+    return X.iloc[:, columns] if hasattr(X, "iloc") else X[:, columns]

@@ -1,0 +1,47 @@
+"""Principal components of dense or sparse rows, at a cost that stays linear in their number."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.utils.extmath import row_norms
+
+from ..arrays import Array, Matrix
+
+#: Up to this many features the covariance matrix is decomposed exactly.
+EXACT_FEATURES = 1000
+
+
+class Components(NamedTuple):
+    """Orthonormal (d, r) ``axes``, and the variance along each as a share of the total."""
+
+    mean: Array
+    axes: Array
+    shares: Array
+
+    def apply(self, X: Matrix) -> Array:
+        """Return the coordinates of the rows."""
+        return np.asarray(X @ self.axes - self.mean @ self.axes)
+
+
+def principal_components(X: Matrix, n_components: int) -> Components:
+    """Return the leading components of roughly centred or sparse rows; at least one."""
+    n, d = X.shape
+    mean = np.asarray(X.mean(axis=0)).ravel()
+    if d <= EXACT_FEATURES:
+        products = X.T @ X
+        products = products.toarray() if sparse.issparse(products) else products
+        variances, axes = linalg.eigh(products / n - np.outer(mean, mean), driver="evd")
+    else:
+        # Subspace iteration among the rows, from a fixed start. X itself is never centred.
+        Q = np.random.default_rng(0).standard_normal((n, min(n, n_components + 20)))
+        for _ in range(5):
+            Q = X @ (X.T @ (Q - Q.mean(axis=0)))
+            Q = linalg.qr(Q - Q.mean(axis=0), mode="economic", check_finite=False)[0]
+        B = X.T @ (Q - Q.mean(axis=0))
+        squares, rotation = linalg.eigh(B.T @ B)
+        variances, axes = squares / n, B @ (rotation / np.sqrt(np.maximum(squares, 1e-30)))
+    total = max(row_norms(X, squared=True).mean() - mean @ mean, 1e-30)
+    shares = np.maximum(variances[::-1] / total, 1e-30)
+    rank = np.clip(np.sum(shares > 1e-10), 1, n_components)
+    return Components(mean, np.ascontiguousarray(axes[:, ::-1][:, :rank]), shares[:rank])
