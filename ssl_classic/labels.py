@@ -105,6 +105,17 @@ def class_counts(codes: Array, n_classes: int) -> Array:
     return np.bincount(codes[codes != UNLABELED], minlength=n_classes)
 
 
+def shrunk_shares(counts: Array) -> Array:
+    """Estimate the class shares from the numbers of labels, which are uneven by chance too.
+
+    Their departure from equal shares is shrunk by the part that chance can explain: the
+    James-Stein factor, with a cautious constant.
+    """
+    K, departure = len(counts), counts / counts.sum() - 1 / len(counts)
+    chi_square = K * counts.sum() * (departure @ departure)
+    return np.asarray(1 / K + departure * (1 - 2 * (K - 1) / max(chi_square, 2 * (K - 1))))
+
+
 def hide_labels(
     y: Table,
     n_labeled: int | float | None = None,

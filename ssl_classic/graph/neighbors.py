@@ -11,6 +11,7 @@ from sklearn.utils.extmath import row_norms
 
 from ..arrays import Array, Matrix, row_blocks
 from ..solvers.kernels import squared_distances
+from ..solvers.scaling import is_text_like
 
 #: Up to this many features a k-d tree is exact and quick.
 TREE_FEATURES = 8
@@ -43,7 +44,9 @@ class NeighborSearch:
     """
 
     def __init__(self, X: Matrix, metric: Any = "auto") -> None:
-        self.metric = _suitable_metric(X) if metric == "auto" else metric
+        self.metric = metric
+        if metric == "auto":
+            self.metric = "cosine" if is_text_like(X) else "euclidean"
         self._is_euclidean = self.metric in ("euclidean", "cosine")
         self._is_sparse, self._n_rows = sparse.issparse(X), X.shape[0]
         self._is_sparse &= X.shape[1] > TREE_FEATURES
@@ -107,7 +110,7 @@ class NeighborSearch:
             return
         for block in row_blocks(Q.shape[0], len(self._rows), 2**21):
             D = np.sqrt(self._squared_distances(Q[block]))
-            rows, columns = np.nonzero(D <= radius)
+            rows, columns = np.nonzero(radius >= D)
             yield rows + block.start, columns, D[rows, columns]
 
     def _nearest(self, Q: Matrix, k: int) -> Neighbors:
@@ -180,10 +183,3 @@ class NeighborSearch:
     def _has_direction(self, points: Matrix) -> Array:
         """Under the cosine an all-zero row, such as an empty text, is near nothing."""
         return row_norms(points) > 0 if self.metric == "cosine" else np.ones(points.shape[0], bool)
-
-
-def _suitable_metric(X: Matrix) -> str:
-    if X.shape[1] < 1000:
-        return "euclidean"
-    non_zeros = X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)
-    return "cosine" if non_zeros < 0.05 * X.shape[0] * X.shape[1] else "euclidean"

@@ -62,6 +62,9 @@ class LaplacianSolver:
             position[order] = np.arange(len(order))
             W, ground, self._node = W[order], ground[order], position[self._node]
             W = sparse.csr_array((W.data, position[W.indices], W.indptr), shape=W.shape)
+        if sources is not None:
+            # Sources that hang on links below rounding level would make the matrix singular.
+            ground = ground + 4e-15 * W.sum(axis=1)
         self._W, self._ground = W, ground
         self._diagonal = ground + W.sum(axis=1)
 

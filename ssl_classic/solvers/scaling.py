@@ -54,12 +54,25 @@ def range_scaling(X: Matrix) -> Scaling:
     """Give every feature the same range, then make the total variance 1.
 
     The range, unlike the standard deviation, does not blow up a pixel or a word that is rarely
-    non-zero, and it still puts kilograms and dollars on one footing.
+    non-zero, and it still puts kilograms and dollars on one footing. The words of a text are on
+    one footing already, and keep their proportions.
     """
     low, high = _extremes(X)
-    return _to_unit_variance(
-        X, np.where(high > low, high - low, (high - low).max() or 1), low, high
-    )
+    varies = high > low
+    unit = np.where(varies, high - low, (high - low).max() or 1)
+    if is_text_like(X):
+        words = varies & (np.ravel((X != 0).sum(axis=0)) <= X.shape[0] / 2)
+        if words.any():
+            unit[words] = np.median(unit[words])
+    return _to_unit_variance(X, unit, low, high)
+
+
+def is_text_like(X: Matrix) -> bool:
+    """Say whether X is wide and nearly all zeros, as word counts are, in whichever container."""
+    if X.shape[1] < 1000:
+        return False
+    non_zeros = np.count_nonzero(X.data if sparse.issparse(X) else X)
+    return bool(non_zeros < 0.05 * X.shape[0] * X.shape[1])
 
 
 def _extremes(X: Matrix) -> tuple[Array, Array]:

@@ -17,7 +17,7 @@ import numpy as np
 
 from ...arrays import Array, Matrix, Table
 from ...base import IterativeClassifier
-from ...labels import UNLABELED
+from ...labels import UNLABELED, shrunk_shares
 from ...parameters import check_integer, check_real, check_shares
 from ...solvers.scaling import range_scaling, working_dtype
 from ...solvers.softmax import cross_entropy, fit_linear, log_softmax, logits, softmax
@@ -65,7 +65,7 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
     balance_weight : float, default=3
         mu, the guard against collapse. It grows with lambda beyond 1.
     class_shares : array-like of shape (K,), optional
-        q, in the order of ``classes_``. By default the shares among the labels.
+        Of the unlabeled rows, in the order of ``classes_``. By default they are estimated.
     max_iter : int, default=1000
         The limit on L-BFGS steps in each stage of annealing.
     tol : float, default=1e-6
@@ -119,9 +119,6 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
         check_integer("max_iter", self.max_iter)
         given = codes[codes != UNLABELED]
         l, u, K = len(given), len(codes) - len(given), len(self.classes_)
-        q = np.bincount(given) / l
-        if self.class_shares is not None:
-            q = np.array(check_shares("class_shares", self.class_shares, K))
         scaling = range_scaling(X)
         features = scaling.apply(X, working_dtype(X))[np.argsort(~self.labeled_, kind="stable")]
         lambdas: list[float] = []
@@ -136,6 +133,10 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
         )
         lam = 0.0
         fit = solve(features[:l], partial(cross_entropy, codes=given), tol=self.tol)
+        q = shrunk_shares(np.bincount(given))
+        if self.class_shares is not None:
+            q = np.array(check_shares("class_shares", self.class_shares, K))
+        q = (np.bincount(given) + u * q) / (l + u)  # the pool's shares, as shares of all rows
         for share in ANNEALING if u and self.entropy_weight else ():
             lam = share * self.entropy_weight
             balance = self.balance_weight * l * max(1, lam)

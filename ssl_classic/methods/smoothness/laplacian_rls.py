@@ -11,16 +11,16 @@ features, so a new row needs no graph. phi is the identity or the feature map of
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Tags
 
 from ...arrays import Array, Matrix, Seed
 from ...base import SemiSupervisedClassifier
-from ...graph import build_graph, is_precomputed, laplacian
+from ...graph import build_graph, laplacian
 from ...labels import one_hot
 from ...parameters import check_choice, check_integer, check_real
-from ...solvers.kernels import KernelFeatures
+from ...solvers.kernels import KernelFeatures, neighbourhood_size
 from ...solvers.quadratic import solve_normal_equations
 from ...solvers.scaling import isotropic_scaling
+from .on_graph import GraphTagsMixin
 
 #: The most numbers in the kernel's feature matrix: 8 GB.
 MAX_FEATURE_SIZE = 1_000_000_000
@@ -52,7 +52,7 @@ def laplacian_ridge(
     return solve_normal_equations(Phi, center, penalties, gamma_A, J * Y)
 
 
-class LaplacianRLS(SemiSupervisedClassifier):
+class LaplacianRLS(GraphTagsMixin, SemiSupervisedClassifier):
     """Least squares on the labels, plus a penalty for varying along the edges of a graph.
 
     Minimises  mean squared error + ridge * |f|^2 + smoothness * f' L f / (total edge weight).
@@ -63,14 +63,15 @@ class LaplacianRLS(SemiSupervisedClassifier):
         As in :class:`GraphPropagation`. With "precomputed", X also serves as the features.
     kernel : {"rbf", "linear"}, default="rbf"
         The linear kernel sees X centred and scaled to a total variance of 1.
-    ridge : float, default=1e-5
+    ridge : float, default=1e-9
         gamma_A.
     smoothness : float, default=10
         gamma_I. 0 gives ridge regression on the labeled rows.
-    power : int, default=1
-        Higher powers of the Laplacian suit data whose manifold has many dimensions.
+    power : int, default=2
+        Of the Laplacian. 1 is the paper's penalty, under which f can fit a label by a spike if
+        the data has many dimensions.
     gamma : float, optional
-        Of the kernel exp(-gamma |a - b|^2). By default from the spread of X.
+        Of the kernel exp(-gamma |a - b|^2). By default from the distances of near rows.
     max_landmarks : int, default=2000
         With more rows than this, the kernel is approximated from so many random ones.
     random_state : int, RandomState or None
@@ -103,9 +104,9 @@ class LaplacianRLS(SemiSupervisedClassifier):
         graph: Any = None,
         *,
         kernel: str = "rbf",
-        ridge: float = 1e-5,
+        ridge: float = 1e-9,
         smoothness: float = 10.0,
-        power: int = 1,
+        power: int = 2,
         gamma: float | None = None,
         max_landmarks: int = 2000,
         random_state: Seed = None,
@@ -126,7 +127,7 @@ class LaplacianRLS(SemiSupervisedClassifier):
             self._features = KernelFeatures(
                 X,
                 self.gamma,
-                sharpness=3,
+                sharpness=1.5 / neighbourhood_size(isotropic_scaling(X).apply(X), 0.03),
                 max_landmarks=self.max_landmarks,
                 random_state=self.random_state,
             )
@@ -164,8 +165,3 @@ class LaplacianRLS(SemiSupervisedClassifier):
                 f"Rows times max_landmarks may be {MAX_FEATURE_SIZE:,} at most. For {n_rows:,} rows "
                 f"set max_landmarks={MAX_FEATURE_SIZE // n_rows}, or use GraphPropagation."
             )
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed(self.graph)
-        return tags

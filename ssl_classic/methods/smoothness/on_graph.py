@@ -16,7 +16,18 @@ from ...solvers.laplacian import Progress, Solution
 REPLAYED_SWEEPS = np.unique(np.geomspace(1, 3000, 40).round().astype(int))
 
 
-class OnGraphMixin:
+class GraphTagsMixin:
+    """Tell scikit-learn's splitters when X is an affinity matrix, to be cut along both axes."""
+
+    graph: Any
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed(self.graph)
+        return tags
+
+
+class OnGraphMixin(GraphTagsMixin):
     """Fit by solving for a score at every node; predict by the weighted mean of the neighbours'.
 
     A method writes :meth:`_solve` and :meth:`_sweep`. Both see only the nodes that some label can
@@ -31,7 +42,6 @@ class OnGraphMixin:
     """
 
     _accepts_sparse = True
-    graph: Any
     classes_: Array
     _is_replaying: Any
     _record_iteration: Any
@@ -123,11 +133,6 @@ class OnGraphMixin:
 
     def _convergence_advice(self) -> str:
         return "The graph is nearly disconnected; more neighbours or a smaller gamma would join it."
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()  # type: ignore[misc]
-        tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed(self.graph)
-        return tags
 
 
 def degrees_of(W: Matrix) -> Array:

@@ -50,6 +50,21 @@ def poisson(W: Matrix, Y: Array, progress: Progress | None = None) -> Solution:
     return solution._replace(X=U)
 
 
+def shift_to_shares(U: Array, shares: list[float]) -> Array:
+    """Add a constant to each column, which leaves L U = B true, so that argmax has these shares."""
+    U = U.copy()
+    for _ in range(30):
+        for k, share in enumerate(shares):
+            lead = U[:, k] - np.delete(U, k, axis=1).max(axis=1)
+            U[:, k] -= np.quantile(lead, 1 - share)
+        if (
+            np.abs(np.bincount(U.argmax(axis=1), minlength=len(shares)) / len(U) - shares).max()
+            < 2e-3
+        ):
+            break
+    return U
+
+
 class PoissonLearning(OnGraphMixin, IterativeClassifier):
     """Treat each label as a point source on a graph, and solve Poisson's equation L U = B.
 
@@ -58,8 +73,8 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
     graph : graph, affinity matrix, NetworkX graph or "precomputed", optional
         As in :class:`GraphPropagation`.
     class_shares : array-like of shape (K,), optional
-        Known shares, in the order of ``classes_``. Column k of U is multiplied by its share over
-        its share among the labels.
+        Known shares, in the order of ``classes_``. Each column of U is then shifted until its
+        class has that share of the rows. Without them, classes come out about equally large.
     verbose : bool, default=False
 
     References
@@ -97,4 +112,4 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
         return np.asarray((F + (sources(Y, components(W)) + W @ F) / degrees_of(W)) / 2)
 
     def _calibrate(self, F: Array, rows_per_node: Array) -> Array:
-        return F if self._shares is None else F * (self._shares / self._prior)
+        return F if self._shares is None else shift_to_shares(F, self._shares)

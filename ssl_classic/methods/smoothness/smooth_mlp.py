@@ -2,32 +2,43 @@
 
 The network is h = tanh(x W1 + b1), p = softmax(h W2 + b2), and it minimises
 
-    mean_labeled -log p(y | x)  +  lambda trace(F' L F) / sum_ij w_ij
-                                +  KL(q || mean p)  +  alpha (|W1|^2 + |W2|^2) / 2
+    mean_labeled -log p(y | x)  +  lambda trace(F' L F) / sum_ij w_ij  +  alpha |W|^2 / 2
+                                +  mu (KL(q || mean p) + mean(1 - |p|^2))
 
-F holds the outputs p or the hidden layer h of all rows. One class everywhere would be perfectly
-smooth; the third term, which ties the mean prediction to the class shares q, rules that out.
+F holds the outputs p or the hidden layer h of all rows. A constant output would be perfectly
+smooth. The last term rules out both kinds: one class everywhere, which departs from the class
+shares q, and indecision everywhere.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 
 from ...arrays import Array, Matrix, Seed
 from ...base import IterativeClassifier
-from ...graph import build_graph, is_precomputed, laplacian
+from ...graph import build_graph, laplacian
+from ...graph.batches import batches
+from ...labels import shrunk_shares
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.adam import Adam
 from ...solvers.scaling import isotropic_scaling
 from ...solvers.softmax import cross_entropy, log_softmax, softmax
+from .on_graph import GraphTagsMixin
 
 #: Gradient steps in one iteration, and how often the step size is cut before the fit ends.
 STEPS, CUTS = 20, 3
-#: A graph with more nodes is trained on samples of this many edges, and half as many labels.
-FULL_BATCH_NODES, BATCH_EDGES = 4000, 1000
+
+
+class Penalties(NamedTuple):
+    """The constants of the objective."""
+
+    lam: float
+    layer: str
+    mu: float
+    q: Array
+    alpha: float
 
 
 def forward(weights: list[Array], X: Matrix) -> tuple[Array, Array]:
@@ -38,27 +49,24 @@ def forward(weights: list[Array], X: Matrix) -> tuple[Array, Array]:
 
 
 def loss_and_gradients(
-    weights: list[Array], X: Matrix, codes: Array, L: Matrix, q: Array, alpha: float, layer: str
+    weights: list[Array], X: Matrix, codes: Array, L: Matrix, penalties: Penalties
 ) -> tuple[float, list[Array]]:
-    """Backpropagation. L comes multiplied by lambda / sum_ij w_ij."""
-    W1, _, W2, _ = weights
+    """Backpropagation. L comes divided by the total edge weight."""
+    (W1, _, W2, _), (lam, layer, mu, q, alpha) = weights, penalties
     H, Z = forward(weights, X)
-    labeled = np.flatnonzero(codes >= 0)
+    labeled, n = np.flatnonzero(codes >= 0), len(codes)
     supervised, dZ_labeled = cross_entropy(Z[labeled], codes[labeled])
     P = log_softmax(np.asfortranarray(Z))[1]
     F = P if layer == "output" else H
-    LF, mean_p = L @ F, P.mean(axis=0)
-    loss = supervised / len(labeled) + np.sum(F * LF) + alpha / 2 * (np.sum(W1**2) + np.sum(W2**2))
-    dP = np.zeros_like(P)
-    if L.nnz:
-        loss += q @ np.log(q / mean_p)
-        dP -= q / mean_p / len(P)
-    if layer == "output":
-        dP += 2 * LF
+    dF, mean_p = 2 * lam * (L @ F), P.mean(axis=0)
+    loss = supervised / len(labeled) + np.sum(F * dF) / 2
+    loss += mu * (q @ np.log(q / mean_p) + 1 - np.sum(P**2) / n)
+    loss += alpha / 2 * (np.sum(W1**2) + np.sum(W2**2))
+
+    dP = -mu / n * (q / mean_p + 2 * P) + (dF if layer == "output" else 0)
     dZ = P * (dP - np.sum(P * dP, axis=1, keepdims=True))
     dZ[labeled] += dZ_labeled / len(labeled)
-    dH = dZ @ W2.T + (2 * LF if layer == "hidden" else 0)
-    dA = dH * (1 - H**2)
+    dA = (dZ @ W2.T + (dF if layer == "hidden" else 0)) * (1 - H**2)
     return float(loss), [
         X.T @ dA + alpha * W1,
         dA.sum(axis=0),
@@ -67,30 +75,12 @@ def loss_and_gradients(
     ]
 
 
-def batches(
-    X: Matrix, codes: Array, W: Matrix, rng: np.random.Generator
-) -> Iterator[tuple[Matrix, Array, Matrix]]:
-    """Yield rows, their codes and their Laplacian over its total weight, without end."""
-    if len(codes) <= FULL_BATCH_NODES or not W.nnz:
-        whole = X, codes, (laplacian(W) / (W.sum() or 1)).astype(X.dtype)
-        while True:
-            yield whole
-    edges, labeled = W.tocoo(), np.flatnonzero(codes >= 0)
-    cumulative = np.cumsum(edges.data)
-    n_labels = min(len(labeled), BATCH_EDGES // 2)
-    # Edges are drawn in proportion to their weights, and both ends of each are in the batch.
-    pairs = sparse.kron([[1, -1], [-1, 1]], sparse.eye_array(BATCH_EDGES) / (2 * BATCH_EDGES))
-    L = sparse.csr_array(
-        sparse.block_diag([pairs, sparse.csr_array((n_labels, n_labels))]), dtype=X.dtype
-    )
-    while True:
-        drawn = np.searchsorted(cumulative, rng.uniform(0, cumulative[-1], BATCH_EDGES))
-        labels = rng.choice(labeled, n_labels, replace=False)
-        rows = np.concatenate([edges.row[drawn], edges.col[drawn], labels])
-        yield X[rows], np.append(np.full(2 * BATCH_EDGES, -1), codes[labels]), L
+def edge_length(X: Matrix, W: Matrix) -> float:
+    """Return r, with r^2 = trace(X' L X) / sum_ij w_ij: about 1 if edges join random rows."""
+    return float(np.clip((X * (laplacian(W) @ X)).sum() / (W.sum() or 1), 1e-6, 1) ** 0.5)
 
 
-class SmoothMLP(IterativeClassifier):
+class SmoothMLP(GraphTagsMixin, IterativeClassifier):
     """A network with one hidden layer, trained to agree with itself along the edges of a graph.
 
     Minimises  cross-entropy + smoothness * F' L F / (total edge weight) + a weight penalty.
@@ -100,11 +90,12 @@ class SmoothMLP(IterativeClassifier):
     graph : graph, affinity matrix, NetworkX graph or "precomputed", optional
         As in :class:`GraphPropagation`. With "precomputed", X also serves as the features.
     smoothness : float, default=10
-        lambda. 0 gives the supervised network.
+        0 gives the supervised network. The shorter the edges, the fewer of them a boundary cuts,
+        so with r their typical length, lambda = smoothness / r and mu = r min(1, smoothness / 10).
     layer : {"output", "hidden"}, default="output"
         Where the penalty applies.
     n_hidden : int, default=32
-    alpha : float, default=1e-3
+    alpha : float, default=3e-4
         The weight penalty. X is centred, unless sparse, and scaled to a total variance of 1.
     learning_rate : float, default=0.05
     max_iter : int, default=200
@@ -141,7 +132,7 @@ class SmoothMLP(IterativeClassifier):
         smoothness: float = 10.0,
         layer: str = "output",
         n_hidden: int = 32,
-        alpha: float = 1e-3,
+        alpha: float = 3e-4,
         learning_rate: float = 0.05,
         max_iter: int = 200,
         tol: float = 0.01,
@@ -164,29 +155,23 @@ class SmoothMLP(IterativeClassifier):
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         self.graph_ = build_graph(self.graph, X)
         self._scaling = isotropic_scaling(X)
-        stream = batches(self._scaling.apply(X, np.float32), codes, self.graph_.affinity_, rng)
-        q = (np.bincount(codes[self.labeled_]) / self.labeled_.sum()).astype(np.float32)
+        features, W = self._scaling.apply(X, np.float32), self.graph_.affinity_
+        stream = batches(features, codes, W, rng)
+        q = shrunk_shares(np.bincount(codes[self.labeled_])).astype(np.float32)
+        r = edge_length(features, W)
+        mu = r * min(1, self.smoothness / 10)
+        penalties = Penalties(self.smoothness / r, self.layer, mu, q, self.alpha)
         d, h, K = X.shape[1], self.n_hidden, len(self.classes_)
-        initial = [
-            rng.normal(0, d**-0.5, (d, h)),
-            rng.normal(0, 0.5, h),
-            rng.normal(0, 0.1, (h, K)),
-            np.zeros(K),
+        shapes = [(d**-0.5, (d, h)), (0.5, (h,)), (0.1, (h, K)), (0.0, (K,))]
+        self.weights_ = [
+            rng.normal(0, spread, shape).astype(np.float32) for spread, shape in shapes
         ]
-        self.weights_ = [w.astype(np.float32) for w in initial]
 
         optimizer, best, cuts = Adam(self.weights_, self.learning_rate), np.inf, 0
         for _ in range(self.max_iter):
             loss = 0.0
-            for _, (X_batch, codes_batch, L) in zip(range(STEPS), stream, strict=False):
-                L = (
-                    L * self.smoothness
-                    if self.smoothness
-                    else sparse.csr_array(L.shape, dtype=L.dtype)
-                )
-                value, gradients = loss_and_gradients(
-                    self.weights_, X_batch, codes_batch, L, q, self.alpha, self.layer
-                )
+            for batch in islice(stream, STEPS):
+                value, gradients = loss_and_gradients(self.weights_, *batch, penalties)
                 optimizer.step(gradients)
                 loss += value / STEPS
             self._record_iteration(loss)
@@ -207,8 +192,3 @@ class SmoothMLP(IterativeClassifier):
         check_real("learning_rate", self.learning_rate, ends="()")
         check_integer("n_hidden", self.n_hidden)
         check_integer("max_iter", self.max_iter)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed(self.graph)
-        return tags

@@ -1,0 +1,185 @@
+"""The graph methods, beside graphlearning."""
+
+import tracemalloc
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.datasets import make_moons
+from sklearn.neighbors import NearestNeighbors
+
+from ssl_classic import GraphPropagation, LaplacianRLS, PoissonLearning, SmoothMLP, hide_labels
+from ssl_classic.graph import KNNGraph
+
+from ..harness import Figure, book_error, error, load_npz, speedup, timed
+
+
+def a6(data: Path) -> Iterator[Figure]:
+    for name, target in [("Digit1", 2.2), ("USPS", 6.3), ("COIL", 11.5)]:
+        yield Figure(
+            f"`GraphPropagation()`, {name}", book_error(GraphPropagation(), name), target, False
+        )
+
+
+def a8(data: Path) -> Iterator[Figure]:
+    for name, target, setting in [
+        ("Digit1", 2.92, {}),
+        ("USPS", 4.68, {}),
+        ("BCI", 31.36, {"kernel": "linear", "ridge": 1e-4, "smoothness": 0.01}),
+        ("Text", 23.57, {"graph": KNNGraph(50), "power": 4}),
+    ]:
+        model = LaplacianRLS(**setting)
+        yield Figure(
+            f"`{' '.join(repr(model).split())}`, {name}", book_error(model, name), target, False
+        )
+
+
+def a13(data: Path) -> Iterator[Figure]:
+    for name, target in [("cora", 73), ("citeseer", 52), ("pubmed", 72)]:
+        arrays, W, y = _citations(data, name)
+        accuracy = _test_accuracy(GraphPropagation("precomputed").fit_predict(W, y), arrays)
+        yield Figure(f"`GraphPropagation`, {name}, accuracy", accuracy, target, True)
+
+
+def a14(data: Path) -> Iterator[Figure]:
+    for name, target in [("cora", 78), ("citeseer", 68)]:
+        arrays, W, y = _citations(data, name)
+        fits = (SmoothMLP(W, random_state=seed).fit_predict(arrays["X"], y) for seed in range(5))
+        accuracy = np.mean([_test_accuracy(fit, arrays) for fit in fits])
+        yield Figure(
+            f"`SmoothMLP(graph)`, {name}, accuracy", accuracy, target, True, note="5 seeds"
+        )
+
+
+def a16(data: Path) -> Iterator[Figure]:
+    import graphlearning
+
+    X, y_true = fashion(data)
+    graph, W = KNNGraph().fit(X), graphlearning.weightmatrix.knn(X, 10)
+    for per_class in range(1, 6):
+        draws = [hide_labels(y_true, per_class=per_class, random_state=seed) for seed in range(5)]
+        ours = np.mean([error(PoissonLearning(graph).fit_predict(X, y), y_true, y) for y in draws])
+        peer = np.mean([error(_peer("poisson", W, y), y_true, y) for y in draws])
+        what = f"`PoissonLearning()`, Fashion-MNIST, {per_class} a class"
+        yield Figure(
+            what, ours, round(peer, 2), False, note="the target is graphlearning's; 5 draws"
+        )
+
+
+def s1(data: Path) -> Iterator[Figure]:
+    X, y_true = fashion(data)
+    y = hide_labels(y_true, 100, random_state=0)
+    yield _race("`GraphPropagation()`, Fashion-MNIST", X, y, y_true, 5)
+    found = KNNGraph().fit(X).neighbors_.indices[::70]
+    truth = NearestNeighbors(n_neighbors=11).fit(X).kneighbors(X[::70])[1][:, 1:]
+    recall = np.mean([np.isin(a, b).mean() for a, b in zip(truth, found, strict=True)])
+    yield Figure("its neighbour recall", 100 * recall, 97, True, note="1,000 rows")
+
+
+def s2(data: Path) -> Iterator[Figure]:
+    X, y_true = make_moons(100_000, noise=0.1, random_state=0)
+    y = hide_labels(y_true, 20, random_state=0)
+    yield _race("`GraphPropagation()`, 100,000 moon points", X, y, y_true, 12)
+
+
+def s3(data: Path) -> Iterator[Figure]:
+    import graphlearning
+
+    X, y_true = fashion(data)
+    y = hide_labels(y_true, 100, random_state=0)
+    W = graphlearning.weightmatrix.knn(X, 10)
+    for method, name in [(GraphPropagation, "laplace"), (PoissonLearning, "poisson")]:
+        runs = (
+            timed(partial(method("precomputed").fit_predict, W, y)),
+            timed(partial(_peer, name, W, y)),
+        )
+        yield _ratio(
+            f"`{method.__name__}`, graphlearning's Fashion-MNIST graph", *runs, y, y_true, 3
+        )
+
+
+def scale(data: Path) -> Iterator[Figure]:
+    for method in (GraphPropagation, PoissonLearning):
+        for what, make, graph in [
+            ("a million 2-D points", partial(make_moons, noise=0.1, random_state=0), None),
+            ("ten million random edges", _planted_partition, "precomputed"),
+        ]:
+            costs = []
+            for n in (100_000, 1_000_000):
+                X, y_true = make(n)
+                y = hide_labels(y_true, 100, random_state=0)
+                fit = partial(method(graph).fit_predict, X, y)
+                seconds, predicted = timed(fit)
+                tracemalloc.start()
+                fit()
+                costs.append((seconds, tracemalloc.get_traced_memory()[1] / 1e9))
+                tracemalloc.stop()
+            (t, m), (T, M) = costs
+            name, note = (
+                f"`{method.__name__}`, {what}",
+                f"{T:.3g} s, error {error(predicted, y_true, y):.2f}%",
+            )
+            yield Figure(f"{name}: time over a tenth's", T / t, 15, False, "x", note)
+            yield Figure(
+                f"{name}: memory over a tenth's", M / m, 11, False, "x", f"{M:.2f} GB allocated"
+            )
+
+
+@cache
+def fashion(data: Path) -> tuple[Any, Any]:
+    arrays = load_npz(data, "fashion_mnist")
+    return arrays["X"].astype(np.float32) / 255, arrays["y"].astype(int)
+
+
+def graphlearning_from_features(X: Any, y: Any) -> Any:
+    import graphlearning
+
+    return _peer("laplace", graphlearning.weightmatrix.knn(X, 10), y)
+
+
+def _peer(method: str, W: Any, y: Any) -> Any:
+    import graphlearning
+
+    labeled = np.flatnonzero(~np.isnan(y))
+    return getattr(graphlearning.ssl, method)(W).fit_predict(labeled, y[labeled].astype(int))
+
+
+def _race(what: str, X: Any, y: Any, y_true: Any, target: float) -> Figure:
+    ours = timed(partial(GraphPropagation().fit_predict, X, y))
+    return _ratio(
+        what, ours, timed(partial(graphlearning_from_features, X, y), 1), y, y_true, target
+    )
+
+
+def _ratio(what: str, ours: Any, peer: Any, y: Any, y_true: Any, target: float) -> Figure:
+    note = f"error {error(ours[1], y_true, y):.2f}% against {error(peer[1], y_true, y):.2f}%"
+    return speedup(what, ours[0], peer[0], target, note)
+
+
+def _planted_partition(n: int) -> tuple[Any, Any]:
+    """Two classes and 10 n random edges, nine in ten inside a class: no geometry to exploit."""
+    rng = np.random.default_rng(0)
+    i = rng.integers(n, size=10 * n)
+    j = 2 * rng.integers(n // 2, size=10 * n) + (i + (rng.random(10 * n) < 0.1)) % 2
+    W = sparse.csr_array((np.ones(10 * n), (i.astype(np.int32), j.astype(np.int32))), shape=(n, n))
+    return W + W.T, np.arange(n) % 2
+
+
+def _citations(data: Path, name: str) -> tuple[dict[str, Any], Any, Any]:
+    arrays = load_npz(data, f"planetoid_{name}")
+    n, edges = len(arrays["y"]), arrays["edges"]
+    W = sparse.csr_array((np.ones(len(edges)), tuple(edges.T)), shape=(n, n))
+    y = np.full(n, np.nan)
+    y[arrays["train"]] = arrays["y"][arrays["train"]]
+    return arrays, W.maximum(W.T), y
+
+
+def _test_accuracy(predicted: Any, arrays: dict[str, Any]) -> float:
+    right = (predicted == arrays["y"])[arrays["test"]]
+    return 100 * right.sum() / len(right)
+
+
+ROWS = [a6, a8, a13, a14, a16, s1, s2, s3, scale]

@@ -1,0 +1,118 @@
+import networkx as nx
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.base import clone
+
+from ssl_classic import GraphPropagation, PoissonLearning
+from ssl_classic.graph import (
+    FullGraph,
+    KNNGraph,
+    RadiusGraph,
+    diagnose,
+    from_networkx,
+    laplacian,
+    smoothness,
+    to_networkx,
+)
+from ssl_classic.graph.batches import batches
+from ssl_classic.graph.duplicates import distinct_rows, row_hashes
+from tests.reference import graphs as reference
+
+X = np.random.default_rng(0).normal(size=(80, 3)) * 7
+
+
+def test_weights_follow_their_definitions():
+    D = cdist(X, X)
+    full = np.exp(-0.01 * D**2) - np.eye(80)
+    knn = reference.knn_graph(X, 4, 0.01)
+    for graph, expected in [
+        (FullGraph(gamma=0.01), full),
+        (RadiusGraph(9, gamma=0.01), full * (D <= 9)),
+        (KNNGraph(4, gamma=0.01), knn),
+        (KNNGraph(4, gamma=0.01, mutual=True), knn * np.isclose(knn, full)),
+    ]:
+        assert_allclose(graph.fit(X).affinity_.toarray(), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("graph", [KNNGraph(), RadiusGraph(), FullGraph()], ids=repr)
+def test_default_graphs_are_symmetric_loop_free_and_scale_free(graph):
+    W = graph.fit(X).affinity_.toarray()
+    assert_array_equal(W, W.T)
+    assert not W.diagonal().any()
+    assert_allclose(graph.fit(X * 1e3 + 5e4).affinity_.toarray(), W, atol=1e-9)
+
+
+@pytest.mark.parametrize("container", [np.array, np.float32, sparse.csr_array])
+def test_copies_are_found_even_when_hashes_collide(container):
+    rows = container(np.array([[1.0, 0], [2, 0], [1, -0.0], [0, 0], [0, 1], [0, 0]]))
+    first, position = distinct_rows(rows, row_hashes(rows))
+    assert (first.tolist(), position.tolist()) == ([0, 1, 3, 4], [0, 1, 0, 2, 3, 2])
+    assert distinct_rows(rows, np.zeros(6, np.uint64))[1][:3].tolist() == [0, 1, 0]
+
+
+def test_a_fitted_graph_is_reused_only_for_its_own_data_and_parameters():
+    y = np.r_[0, 1, np.full(78, np.nan)]
+    graph = KNNGraph().fit(X)
+    assert clone(PoissonLearning(graph)).fit(X, y).graph_.node_affinity_ is graph.node_affinity_
+    for model, data, expected in [
+        (GraphPropagation(graph), X[::-1], KNNGraph().fit(X[::-1])),
+        (clone(GraphPropagation(graph)).set_params(graph__n_neighbors=3), X, KNNGraph(3).fit(X)),
+        (GraphPropagation(graph.narrowed(3)), X, KNNGraph(3).fit(X)),
+    ]:
+        assert_allclose(model.fit(data, y).graph_.affinity_.toarray(), expected.affinity_.toarray())
+    assert graph.n_neighbors == 10
+
+
+def test_quadratic_graphs_are_refused_before_they_are_built():
+    many = np.random.default_rng(0).normal(size=(20_000, 2))
+    for graph in (FullGraph(), RadiusGraph(100)):
+        with pytest.raises(ValueError, match="KNNGraph"):
+            graph.fit(many)
+
+
+def test_smoothness_is_the_laplacians_quadratic_form():
+    W = reference.knn_graph(X, 4, 0.01)
+    assert_allclose(smoothness(W, X), np.trace(X.T @ reference.laplacian(W) @ X))
+    assert_allclose(laplacian(W, normalized=True).diagonal(), 1)
+    with pytest.raises(ValueError, match="80 nodes"):
+        smoothness(W, [1, 2])
+
+
+@pytest.mark.parametrize(
+    ("W", "cause"), [(np.ones((2, 3)), "square"), (-np.ones((2, 2)), "Negative")]
+)
+def test_impossible_affinities_are_refused(W, cause):
+    with pytest.raises(ValueError, match=cause):
+        GraphPropagation("precomputed").fit(W, [0, 1])
+
+
+def test_sampled_batches_estimate_the_penalty():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(5000, 2))
+    W, codes = KNNGraph().fit(points).affinity_, np.r_[0, 1, np.full(4998, -1)]
+    stream = batches(points, codes, W, rng)
+    estimates = [np.sum(F * (L @ F)) for F, _, L in (next(stream) for _ in range(100))]
+    assert_allclose(np.mean(estimates), smoothness(W, points) / W.sum(), rtol=0.03)
+
+
+def test_networkx_in_and_out():
+    G = nx.Graph()
+    G.add_weighted_edges_from([("a", (1, 2), 9), ((1, 2), 7, 1), (7, frozenset(), 9)])
+    nx.set_node_attributes(G, {"a": "left", frozenset(): "right"}, "side")
+    expected = {"a": "left", (1, 2): "left", 7: "right", frozenset(): "right"}
+    assert GraphPropagation().label_nodes(G, "side") == expected
+    W, y, _ = from_networkx(G, "side")
+    assert_array_equal(from_networkx(to_networkx(W, label=y)).W.toarray(), W.toarray())
+    with pytest.raises(ValueError, match="'colour'"):
+        GraphPropagation().label_nodes(G, "colour")
+
+
+def test_the_diagnosis_finds_the_rows_that_no_label_reaches():
+    report = diagnose(
+        KNNGraph().fit(np.vstack([X, X[:20] + 1e3])), np.r_[0, 1, np.full(98, np.nan)]
+    )
+    assert report.component_sizes.tolist() == [80, 20]
+    assert report.unreached.tolist() == list(range(80, 100))

@@ -1,0 +1,202 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.optimize import approx_fprime
+from sklearn.datasets import load_digits, make_blobs, make_moons
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import rbf_kernel
+
+from ssl_classic import (
+    GraphPropagation,
+    GraphSpreading,
+    LabeledOnly,
+    LaplacianRLS,
+    PoissonLearning,
+    SmoothMLP,
+    hide_labels,
+)
+from ssl_classic.graph import FullGraph, KNNGraph, RadiusGraph
+from ssl_classic.methods.smoothness.smooth_mlp import Penalties, loss_and_gradients
+from ssl_classic.solvers import quadratic
+from tests.reference import graphs as reference
+
+ON_GRAPH = [GraphPropagation, GraphSpreading, PoissonLearning]
+
+
+@pytest.fixture(scope="module")
+def problem():
+    X, y = make_blobs(90, centers=3, cluster_std=4, random_state=0)
+    return X, reference.knn_graph(X, 8, 0.05), hide_labels(y, 10, random_state=0)
+
+
+def rows_to_one(F):
+    return F / F.sum(axis=1, keepdims=True)
+
+
+def accuracy(model, X, y, **amount):
+    return np.mean(model.fit_predict(X, hide_labels(y, random_state=0, **amount)) == y)
+
+
+def test_closed_forms(problem):
+    X, W, y = problem
+    graph, harmonic = KNNGraph(8, gamma=0.05), reference.harmonic(W, y)
+    plain = {"class_mass_normalization": False}
+    for model, expected in [
+        (GraphPropagation(graph, **plain), harmonic),
+        (GraphPropagation(graph, smoothness=1e-10, **plain), harmonic),
+        (GraphPropagation(graph, smoothness=2, **plain), reference.softly_clamped(W, y, 2)),
+        (
+            GraphPropagation(graph, class_shares=[1, 2, 3]),
+            rows_to_one(harmonic / harmonic.sum(0) * [1, 2, 3]),
+        ),
+        (GraphSpreading(graph, alpha=0.8), rows_to_one(reference.spreading(W, y, 0.8))),
+        (PoissonLearning(graph), reference.poisson(W, y)),
+    ]:
+        assert_allclose(model.fit(X, y).class_scores_, expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("method", ON_GRAPH)
+def test_the_replayed_iteration_approaches_the_solution(method, problem):
+    X, _, y = problem
+    frames = method().replay(X, y)
+    assert len(frames[0].unreached_) > len(frames[3].unreached_)
+    assert_allclose(frames[-2].class_scores_, frames[-1].class_scores_, atol=0.05, rtol=0.01)
+
+
+@pytest.mark.parametrize("method", ON_GRAPH)
+def test_a_new_row_gets_the_weighted_mean_of_its_neighbours(method, problem):
+    X, W, y = problem
+    model = method("precomputed").fit(W, y)
+    assert_allclose(model._scores_of(W[:5]), rows_to_one(W[:5]) @ model.class_scores_)
+    assert_allclose(model._scores_of(np.zeros((1, 90))), [np.bincount(y[y >= 0].astype(int)) / 10])
+    assert_array_equal(method(sparse.csr_array(W)).fit_predict(X, y), model.transduction_)
+
+
+@pytest.mark.parametrize("graph", [None, RadiusGraph(), FullGraph()], ids=repr)
+def test_raw_digits_need_no_tuning(graph):
+    X, y = load_digits(return_X_y=True)
+    assert accuracy(GraphPropagation(graph), X, y, per_class=5) > (0.93 if graph is None else 0.88)
+
+
+@pytest.mark.parametrize("method", [*ON_GRAPH, LaplacianRLS, SmoothMLP])
+def test_two_moons_are_followed_to_their_tips(method):
+    X, y = make_moons(1000, noise=0.08, random_state=0)
+    model = method(random_state=0) if method is SmoothMLP else method()
+    assert (
+        accuracy(model, X, y, per_class=5) > 0.98 > 0.9 > accuracy(LabeledOnly(), X, y, per_class=5)
+    )
+
+
+def test_a_graph_of_irrelevant_features_hurts():
+    X = np.random.default_rng(0).normal(size=(400, 6)) * [0.01, 1, 1, 1, 1, 1]
+    y = (X[:, 0] > 0).astype(int)
+    assert (
+        accuracy(GraphPropagation(), X, y, per_class=15)
+        < 0.65
+        < accuracy(LabeledOnly(), X, y, per_class=15)
+    )
+
+
+@pytest.mark.parametrize("method", ON_GRAPH)
+def test_a_component_without_labels_is_listed_and_answered(method):
+    X, blob = make_blobs(
+        [30, 40, 30], centers=[[0, 0], [50, 0], [80, 0]], shuffle=False, random_state=0
+    )
+    y = np.full(100, np.nan)
+    y[[0, 30, 31]] = 0, 1, 1
+    model = method().fit(X, y)
+    assert_array_equal(model.unreached_, np.arange(70, 100))
+    assert_array_equal(model.transduction_, blob > 0)
+    assert model.predict([[81, 0]]) == 1
+    without_features = method("precomputed").fit(model.graph_.affinity_, y)
+    assert_allclose(without_features.class_scores_[70:], np.tile([1 / 3, 2 / 3], (30, 1)))
+
+
+@pytest.mark.parametrize("method", ON_GRAPH)
+def test_copies_of_rows_are_harmless(method):
+    X, y = make_moons(200, noise=0.05, random_state=0)
+    given = hide_labels(y, per_class=2, random_state=0)
+    many = np.r_[np.tile(np.arange(200), 15), np.arange(200)]
+    predicted = method().fit_predict(X[many], np.r_[np.full(3000, np.nan), given])
+    assert_array_equal(predicted, y[many])
+    assert method().fit_predict(np.ones((5, 2)), [0, 1, 1, None, None]).tolist() == [0, 1, 1, 1, 1]
+
+
+@pytest.mark.parametrize("method", [*ON_GRAPH, LaplacianRLS])
+def test_row_order_does_not_matter(method, problem):
+    X, _, y = problem
+    assert_array_equal(method().fit_predict(X[::-1], y[::-1])[::-1], method().fit_predict(X, y))
+
+
+def test_class_mass_normalisation_prevents_collapse():
+    rng = np.random.default_rng(0)
+    y = np.arange(600) % 2
+    W = (rng.random((600, 600)) < np.where(y[:, None] == y, 0.03, 0.002)).astype(float)
+    W[0, y == 0] = 1  # one label sits on a hub
+    given = np.r_[y[:6], np.full(594, np.nan)]
+    plain = GraphPropagation("precomputed", class_mass_normalization=False).fit_predict(W, given)
+    assert np.mean(plain == 0) > 0.95
+    assert np.mean(GraphPropagation("precomputed").fit_predict(W, given) == y) > 0.95
+
+
+def test_poisson_learning_meets_known_shares(problem):
+    X, _, y = problem
+    scores = PoissonLearning(class_shares=[0.6, 0.3, 0.1]).fit(X, y).class_scores_
+    assert_allclose(np.bincount(scores.argmax(axis=1)), [54, 27, 9], atol=1)
+
+
+def test_laplacian_rls_agrees_with_the_kernel_expansion(problem, monkeypatch):
+    X, W, y = problem
+    model = LaplacianRLS(W, ridge=0.01, smoothness=3, power=1, gamma=0.1)
+    expected = reference.laplacian_rls(rbf_kernel(X, gamma=0.1), W, y, 0.01, 3)
+    assert_allclose(model.fit(X, y).class_scores_, expected, atol=1e-4)
+    assert_allclose(model.decision_function(X), expected, atol=1e-4)
+
+    Z = (X - X.mean(axis=0)) / np.sqrt(X.var(axis=0).sum())
+    expected = reference.laplacian_rls(Z @ Z.T, W, y, 0.01, 3)
+    for limit in (3000, 0):
+        monkeypatch.setattr(quadratic, "DIRECT_FEATURES", limit)
+        for data in (X, sparse.csr_array(X)):
+            model.set_params(kernel="linear").fit(data, y)
+            assert_allclose(model.decision_function(data), expected, atol=1e-6)
+
+
+def test_laplacian_rls_without_smoothness_is_kernel_ridge(problem):
+    X, _, y = problem
+    Y = 2 * reference.indicator(y)[y >= 0] - 1
+    ridge = KernelRidge(0.01 * 10, kernel="rbf", gamma=0.1).fit(X[y >= 0], Y - Y.mean(axis=0))
+    model = LaplacianRLS(ridge=0.01, smoothness=0, gamma=0.1).fit(X, y)
+    assert_allclose(model.class_scores_, ridge.predict(X) + Y.mean(axis=0), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "model", [LaplacianRLS(max_landmarks=200, random_state=0), SmoothMLP(random_state=0)], ids=repr
+)
+def test_the_paths_for_large_data(model):
+    assert accuracy(model, *make_moons(5000, noise=0.08, random_state=0), per_class=5) > 0.98
+
+
+@pytest.mark.parametrize("layer", ["output", "hidden"])
+def test_the_networks_gradient(layer, problem):
+    X, W, y = problem
+    rng, shapes = np.random.default_rng(0), [(2, 4), (4,), (4, 3), (3,)]
+    constants = X / 5, np.nan_to_num(y, nan=-1).astype(int), reference.laplacian(W) / W.sum()
+
+    def evaluate(theta):
+        weights = [w.reshape(s) for w, s in zip(np.split(theta, [8, 12, 24]), shapes, strict=True)]
+        return loss_and_gradients(
+            weights, *constants, Penalties(3, layer, 0.7, np.array([0.2, 0.3, 0.5]), 0.1)
+        )
+
+    theta = rng.normal(size=27)
+    exact = np.concatenate([gradient.ravel() for gradient in evaluate(theta)[1]])
+    assert_allclose(exact, approx_fprime(theta, lambda t: evaluate(t)[0]), atol=1e-5)
+
+
+def test_the_network_without_smoothness_ignores_the_graph(problem):
+    X, W, y = problem
+    first, second = (
+        SmoothMLP(graph, smoothness=0, random_state=0).fit(X, y) for graph in (W, W[::-1, ::-1])
+    )
+    assert_allclose(first.class_scores_, second.class_scores_)
