@@ -1,9 +1,11 @@
 """Linear SVMs with the squared hinge loss, refitted cheaply when labels or costs change.
 
-    minimise  |W|^2 / 2 + sum_k sum_i cost_i max(0, 1 - Y_ki (W_k . x_i + b_k))^2
+    minimise  |W|^2 / 2 + sum_i cost_i sum L(margins of row i),   with outputs W x + b
 
-The objective is piecewise quadratic, and only the rows inside the margin shape its Hessian. The
-solver is conjugate gradients, preconditioned by that Hessian as it stood when last factorised.
+``hinge`` defines the margins and L. The objective is piecewise quadratic, and only the rows
+inside the margin shape its Hessian.
+
+The solver is conjugate gradients, preconditioned by that Hessian as it stood when last factorised.
 It factorises again once the steps since then have cost as much as a factorisation. On a small
 problem that is every step, which is the finite Newton method of Keerthi and DeCoste (2005); on a
 wide one it is never, and a step is just two products with X.
@@ -14,26 +16,11 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from ..arrays import Array, Matrix, row_blocks
+from .hinge import line_search, margin_costs, margins, margins_transposed
 
 _MAX_FACTORISED_FEATURES = 4000
-
-
-def signs(codes: Array, n_classes: int) -> Array:
-    """Return the targets Y: a row for each class against the rest, or one row for two classes."""
-    classes = np.arange(1 if n_classes == 2 else 0, n_classes)
-    return 2.0 * (codes == classes[:, None]) - 1
-
-
-def margins(outputs: Array) -> Array:
-    """Return a row of scores for each class, also when two classes share one output."""
-    return np.concatenate([-outputs, outputs]) if len(outputs) == 1 else outputs
-
-
-def class_losses(outputs: Array) -> Array:
-    """Return the loss that each data row would have in each class, up to a constant a row."""
-    f = margins(outputs)
-    as_member = np.maximum(0, 1 - f) ** 2
-    return as_member if len(outputs) == 1 else as_member - np.maximum(0, 1 + f) ** 2
+#: Up to this many weights the Hessian couples the classes. Beyond, they share one block.
+_MAX_COUPLED_WEIGHTS = 150
 
 
 def svm_dtype(n_entries: int) -> type:
@@ -42,7 +29,7 @@ def svm_dtype(n_entries: int) -> type:
 
 
 class SquaredHingeSVM:
-    """``n_outputs`` SVMs on the same rows, each fit starting from the one before.
+    """An SVM on fixed rows, each fit starting from the one before.
 
     Parameters
     ----------
@@ -85,24 +72,24 @@ class SquaredHingeSVM:
     def _step(self, Y: Array, cost: Array) -> float:
         """Minimise along one direction, and return the gain."""
         self.n_steps += 1
-        shortfall = 1 - Y * self.outputs
-        inside = shortfall > 0
-        curvature = inside * (2 * cost)
+        costs = margin_costs(Y, cost)
+        shortfall = 1 - margins(Y, self.outputs)
+        curvature = (shortfall > 0) * (2 * costs)
         force = curvature * shortfall
         pull = self._penalty_gradient(self.theta)
         before = (np.vdot(pull, self.theta) + np.vdot(force, shortfall)) / 2
-        force *= Y
+        force = margins_transposed(Y, force)
         descent = -pull
         descent[:, :-1] += (self._X_transposed @ force.astype(self._X.dtype).T).T
         descent[:, -1] += force.sum(axis=1)
 
-        self._factorise_when_due(curvature, cost)
+        self._factorise_when_due(Y, curvature, cost)
         direction = self._conjugate(descent, self._precondition(descent, cost))
         change = self._outputs_of(direction)
-        size, loss = _line_search(
+        size, loss = line_search(
             shortfall,
-            Y * change,
-            cost,
+            margins(Y, change),
+            costs,
             np.vdot(pull, direction),
             np.vdot(self._penalty_gradient(direction), direction),
         )
@@ -135,31 +122,56 @@ class SquaredHingeSVM:
 
     def _precondition(self, descent: Array, cost: Array) -> Array:
         if self._factor is not None:
-            return lapack.dpotrs(self._factor, descent.T, lower=True)[0].T
+            columns = descent.reshape(-1, len(self._factor)).T
+            return lapack.dpotrs(self._factor, columns, lower=True)[0].T.reshape(descent.shape)
         # Scale the intercept as if its column of ones had the size of the data's main direction.
         direction = descent.copy()
         penalty = 0 if self._origin is None else self._origin[-1] ** 2
         direction[:, -1] *= (1 + 0.02 * cost.sum()) / (penalty + 2 * cost.sum())
         return direction
 
-    def _factorise_when_due(self, curvature: Array, cost: Array) -> None:
+    def _factorise_when_due(self, Y: Array, curvature: Array, cost: Array) -> None:
         """Work is counted in multiplications of a matrix product, which runs fastest."""
-        X, d = self._X, self._X.shape[1]
-        if d > _MAX_FACTORISED_FEATURES:
+        X, (K, size) = self._X, self.theta.shape
+        if size > _MAX_FACTORISED_FEATURES:
             return
-        weights = curvature.mean(axis=0)  # the outputs share one factor
-        self._credit += (16 + 2 * len(curvature)) * X.size + 3e6
-        if self._credit < np.count_nonzero(weights) * d**2 / 2 + d**3 / 2:
+        coupled = K > 1 and K * size <= _MAX_COUPLED_WEIGHTS
+        n_blocks = K if coupled else 1
+        order = n_blocks * size
+        n_terms = np.count_nonzero(curvature if coupled else curvature.any(axis=0))
+        self._credit += (16 + 2 * K) * X.size + 300 * Y.size + 3e6
+        if self._credit < (n_terms + order) * order**2 / 2:
             return
-        H = weighted_gram(X, weights)
-        H.flat[:: d + 2] *= 1 + 100 * np.finfo(X.dtype).eps  # outweighs rounding
-        H.flat[: -1 : d + 2] += 1
-        H[-1, -1] = H[-1, -1] or cost.max()  # no row is inside the margin
+
+        if coupled:
+            H = _coupled_gram(X, Y, curvature)
+        else:  # a margin between two classes bends both, and K - 1 directions share that
+            H = weighted_gram(X, curvature.sum(axis=0) * (1 if K == 1 else 2 / (K - 1)))
+        H.flat[:: order + 1] *= 1 + 100 * np.finfo(X.dtype).eps  # outweighs rounding
+        H.flat[:: order + 1] += np.tile(np.append(np.ones(size - 1), 1e-3 * cost.max()), n_blocks)
         if self._origin is not None:
-            H += np.outer(self._origin, self._origin)
+            for first in range(0, order, size):
+                block = slice(first, first + size)
+                H[block, block] += np.outer(self._origin, self._origin)
         factor, failed = lapack.dpotrf(H.T, lower=True, overwrite_a=True, clean=False)
         self._factor = None if failed else factor
         self._credit, self._previous = 0.0, None
+
+
+def _coupled_gram(X: Matrix, Y: Array, curvature: Array) -> Array:
+    """Return the Hessian of the multiclass loss in all the weights, class after class."""
+    K, size = len(Y), X.shape[1] + 1
+    own, (rivals, rows) = Y.argmax(axis=0), np.nonzero(curvature)
+    H = np.zeros((K * size, K * size))
+    for block in row_blocks(len(rows), K * size):
+        k, i = rivals[block], rows[block]
+        x = np.column_stack([X[i].toarray() if sparse.issparse(X) else X[i], np.ones(len(i))])
+        x *= np.sqrt(curvature[k, i])[:, None]
+        A = np.zeros((len(i), K, size))  # the gradient of each margin
+        A[np.arange(len(i)), own[i]], A[np.arange(len(i)), k] = x, -x
+        A = A.reshape(len(i), -1)
+        H += A.T @ A
+    return H
 
 
 def weighted_gram(X: Matrix, weights: Array) -> Array:
@@ -176,31 +188,3 @@ def weighted_gram(X: Matrix, weights: Array) -> Array:
         H[d, :d] += root @ A
     H[:d, d], H[d, d] = H[d, :d], weights.sum()
     return H
-
-
-def _line_search(
-    shortfall: Array, rate: Array, cost: Array, slope: float, bend: float
-) -> tuple[float, float]:
-    """Minimise  slope t + bend t^2 / 2 + sum cost max(0, shortfall - t rate)^2  over t >= 0.
-
-    Returns t and the sum there. The derivative is piecewise linear: Newton's method finds its
-    root in a step or two, and bisection takes over if a step leaves the bracket.
-    """
-    weighted_rate = 2 * cost * rate
-    stiffness = weighted_rate * rate
-    size, low, high, enough = 0.0, 0.0, np.inf, 0.0
-    for _ in range(60):
-        slack = np.maximum(shortfall - size * rate, 0)
-        derivative = slope + size * bend - np.vdot(weighted_rate, slack)
-        if size == 0:
-            enough = -1e-2 * derivative
-        if enough <= 0 or abs(derivative) <= enough:
-            break
-        low, high = (size, high) if derivative < 0 else (low, size)
-        second = bend + np.vdot(stiffness, np.sign(slack))
-        size = size - derivative / second if second > 0 else np.inf
-        if not low < size < high:
-            size = (low + high) / 2 if high < np.inf else 2 * low + 1
-    else:
-        size, slack = low, np.maximum(shortfall - low * rate, 0)
-    return size, float(np.vdot(cost * slack, slack))

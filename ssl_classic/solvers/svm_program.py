@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ..arrays import Array, Matrix
+from .hinge import margin_costs
 
 
 class SVMFit(NamedTuple):
@@ -17,7 +18,7 @@ class SVMFit(NamedTuple):
 
 
 class SVMProgram:
-    """Minimise |W|^2 / 2 + |slack|^2 subject to slack >= sqrt(cost) (1 - Y f(X)).
+    """Minimise |W|^2 / 2 + |slack|^2 subject to slack >= sqrt(cost) (1 - margins).
 
     The parameters are those of :class:`~ssl_classic.solvers.svm.SquaredHingeSVM`.
     """
@@ -36,19 +37,28 @@ class SVMProgram:
         self._b = cp.Variable((n_outputs, 1))
         self._root_cost = cp.Parameter((n_outputs, n))
         self._signed_root_cost = cp.Parameter((n_outputs, n))
+        self._own_root_cost = cp.Parameter((n_outputs, n))
         slack = cp.Variable((n_outputs, n))
         outputs = self._W @ self._X.T + self._b @ np.ones((1, n))
         objective = cp.sum_squares(self._W) / 2 + cp.sum_squares(slack)
         if origin is not None:
             at_origin = self._W @ (origin[:-1] @ self._basis) + self._b[:, 0] * origin[-1]
             objective += cp.sum_squares(at_origin) / 2
-        margin = slack >= self._root_cost - cp.multiply(self._signed_root_cost, outputs)
-        self._program = cp.Problem(cp.Minimize(objective), [margin])
+        # Labels enter only as factors of the outputs, which lets CVXPY reuse its compilation.
+        scaled_margins = cp.multiply(self._signed_root_cost, outputs)
+        constraints = []
+        if n_outputs > 1:  # f_y - f_k; a shift of all the intercepts would change nothing
+            own = np.ones((n_outputs, n_outputs)) @ cp.multiply(self._own_root_cost, outputs)
+            scaled_margins = own + scaled_margins
+            constraints.append(cp.sum(self._b) == 0)
+        constraints.append(slack >= self._root_cost - scaled_margins)
+        self._program = cp.Problem(cp.Minimize(objective), constraints)
 
     def solve(self, Y: Array, cost: Array) -> SVMFit:
         """Fit to labels Y of -1 and +1. A row of zero cost is left out."""
-        self._root_cost.value = np.broadcast_to(np.sqrt(cost), Y.shape)
-        self._signed_root_cost.value = np.sqrt(cost) * Y
+        self._root_cost.value = np.sqrt(margin_costs(Y, cost))
+        self._signed_root_cost.value = np.sqrt(cost) * (Y if len(Y) == 1 else -np.ones(Y.shape))
+        self._own_root_cost.value = np.sqrt(cost) * (Y > 0)
         # An absolute tolerance would end the solve early where small costs make a small minimum.
         self._program.solve(solver="CLARABEL", tol_gap_abs=1e-9 * min(1.0, cost.max()))
         if self._program.status not in ("optimal", "optimal_inaccurate"):

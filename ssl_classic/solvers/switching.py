@@ -5,9 +5,8 @@
 """
 
 import numpy as np
-from sklearn.utils.extmath import safe_sparse_dot
 
-from ..arrays import Array, Matrix
+from ..arrays import Array
 
 
 def assign(scores: Array, counts: Array) -> Array:
@@ -51,43 +50,6 @@ def switch_pairs(scores: Array, labels: Array, max_switches: int | None = None) 
         if n_switched == limit:
             break
     return n_switched
-
-
-def least_squares_form(X: Matrix, cost: Array, origin: Array | None) -> Array:
-    """Return Q such that y'Q y / 2 is the SVM's minimum when every row is inside the margin.
-
-    That is the minimum of |w|^2 / 2 + sum cost (y - X w - b)^2; ``origin`` is as in ``svm``.
-    """
-    X = X.astype(float)
-    G = safe_sparse_dot(X, X.T, dense_output=True)
-    if origin is not None:
-        point = origin[:-1] / origin[-1]
-        shift = X @ point
-        G += point @ point + origin[-1] ** -2 - shift - shift[:, None]
-    Q = np.linalg.inv(G + np.diag(0.5 / cost + 1e-12 * G.trace()))
-    totals = Q.sum(axis=0)
-    return Q if origin is not None else Q - np.outer(totals, totals) / totals.sum()
-
-
-def switch_with_refit(Q: Array, codes: Array, pool: Array) -> Array:
-    """Lower sum_k y_k'Q y_k, where y_k marks class k, by the best switch in turn.
-
-    Only the rows ``pool`` of ``codes`` take part, and their new labels are returned.
-    """
-    labels, rows = codes[pool], np.arange(len(pool))
-    slope = (codes == np.arange(codes.max() + 1)[:, None]) @ Q[:, pool]
-    Q = Q[np.ix_(pool, pool)]
-    bend = Q.diagonal() + Q.diagonal()[:, None] - 2 * Q
-    for _ in range(10 * len(pool)):
-        move = slope[labels] - slope[labels, rows]  # [j, i]: row i takes the class of row j
-        change = np.where(labels == labels[:, None], 0, move + move.T + bend)
-        i, j = np.unravel_index(change.argmin(), change.shape)
-        if change[i, j] >= -1e-9 * bend[i, j]:
-            break
-        slope[labels[i]] += Q[j] - Q[i]
-        slope[labels[j]] += Q[i] - Q[j]
-        labels[[i, j]] = labels[[j, i]]
-    return labels
 
 
 def _switch_between(lead: Array, labels: Array, a: int, b: int, limit: int, rounding: float) -> int:

@@ -67,28 +67,37 @@ def svmlin_objective(X, y, lam, w):
     return (lam * w @ w + loss[~pool].mean() + loss[pool].mean()) / 2
 
 
-def kernel_svm_objective(G, sign, cost):
-    """The minimum of |w|^2 / 2 + sum cost max(0, 1 - y f)^2 with a free intercept, by its dual."""
-    Q = np.outer(sign, sign) * G + np.diag(1 / (2 * cost))
-    return -minimize(
-        lambda a: (a @ Q @ a / 2 - a.sum(), Q @ a - 1),
-        np.zeros(len(sign)),
-        jac=True,
-        method="SLSQP",
-        bounds=[(0, None)] * len(sign),
-        constraints={"type": "eq", "fun": lambda a: sign @ a, "jac": lambda a: sign},
-        options={"ftol": 1e-12, "maxiter": 500},
-    ).fun
+def svm_objective(X, labels, cost):
+    """The SVM's minimum for these labels, with free intercepts, by a general optimiser."""
+    A, K, rows = with_ones(X), int(labels.max()) + 1, np.arange(len(X))
+    labels = labels.astype(int)
+
+    def objective(flat):
+        W = flat.reshape(-1, A.shape[1])
+        F = A @ W.T
+        if K == 2:
+            sign = 2 * labels[:, None] - 1
+            slack = np.maximum(0, 1 - sign * F)
+            dF = -sign * slack
+        else:
+            slack = np.maximum(0, 1 - (F[rows, labels][:, None] - F))
+            slack[rows, labels] = 0
+            dF = slack - np.eye(K)[labels] * slack.sum(axis=1, keepdims=True)
+        w = W * (np.arange(A.shape[1]) < X.shape[1])
+        return np.sum(w**2) / 2 + np.sum(cost @ slack**2), (w + 2 * (cost * dF.T) @ A).ravel()
+
+    start = np.zeros((1 if K == 2 else K) * A.shape[1])
+    options = {"ftol": 1e-13, "gtol": 1e-9}
+    return minimize(objective, start, jac=True, method="L-BFGS-B", options=options).fun
 
 
-def enumerate_labelings(G, y, counts, C, C_unlabeled):
-    """Return the lowest objective and its labels, for the kernel matrix G."""
+def enumerate_labelings(X, y, counts, C, C_unlabeled):
+    """Return the lowest objective over the labelings with these class sizes, and its labels."""
     pool, K = np.isnan(y), len(counts)
     cost, results = np.where(pool, C_unlabeled, C), []
     for guess in product(range(K), repeat=pool.sum()):
         if np.array_equal(np.bincount(guess, minlength=K), counts):
             labels = y.copy()
             labels[pool] = guess
-            targets = [np.where(labels == k, 1.0, -1.0) for k in range(K == 2, K)]
-            results.append((sum(kernel_svm_objective(G, t, cost) for t in targets), labels))
+            results.append((svm_objective(X, labels, cost), labels))
     return min(results, key=lambda result: result[0])

@@ -13,16 +13,17 @@ from ...labels import UNLABELED
 from ...parameters import check_integer
 from .tsvm_bounds import GAP, branch_and_bound
 from .tsvm_problem import Solution, TransductiveSVMMixin
+from .tsvm_restarts import restarts
 from .tsvm_search import LabelSearch
 
 MAX_UNLABELED = 50
-MAX_ROWS = 1000
+MAX_ROWS = 500
 
 
 class ExactTransductiveSVM(TransductiveSVMMixin, IterativeClassifier):
     """The global optimum of :class:`TransductiveSVM`'s objective, for a small pool.
 
-    The work can double with each unlabeled row. More than 50 of them, or more than 1,000 rows in
+    The work can double with each unlabeled row. More than 50 of them, or more than 500 rows in
     all, are refused.
 
     Parameters
@@ -95,7 +96,7 @@ class ExactTransductiveSVM(TransductiveSVMMixin, IterativeClassifier):
         search = LabelSearch(problem, max_switches=None, max_iter=1000, tol=1e-6)
         guess = search.anneal(rate=3)
         if u > 0 and problem.C_unlabeled > 0:
-            *_, guess = search.restarts(guess, 2 * u, np.random.RandomState(0))
+            *_, guess = restarts(search, guess, 5 * u, np.random.RandomState(0))
 
         def record(best: Solution) -> None:
             scores = self._adopt(problem, best) if self._is_replaying else None

@@ -5,8 +5,8 @@ y_j = -1 or +1 of the unlabeled rows (the pool)
 
     |w|^2 / 2  +  C sum_labeled L(y_i f(x_i))  +  C* sum_pool L(y_j f(x_j))
 
-where each class gets a fixed number of pool rows. With K > 2 classes there is one f a class, for
-which that class is +1 and the others are -1. The K objectives are added and share one labeling.
+where each class gets a fixed number of pool rows. With K > 2 classes each has its own w and f,
+and a row of class y has the loss  sum_(k != y) L(f_y - f_k).
 
 For fixed labels this is an ordinary SVM. For a fixed f, two pool rows trade labels if that lowers
 their loss. The search in ``tsvm_search`` alternates the two moves while C* rises from near zero.
@@ -20,6 +20,7 @@ from ...arrays import Array, Matrix, Seed
 from ...base import IterativeClassifier
 from ...parameters import check_integer, check_real
 from .tsvm_problem import Solution, TransductiveSVMMixin
+from .tsvm_restarts import restarts
 from .tsvm_search import LabelSearch, better
 
 MAX_LANDMARKS = 10_000
@@ -36,9 +37,9 @@ class TransductiveSVM(TransductiveSVMMixin, IterativeClassifier):
     ----------
     kernel : {"linear", "rbf"}, default="linear"
     C : float, optional
-        The cost of a labeled row's loss. With the linear kernel it is ``LinearSVC``'s C. By
-        default it comes from the data, and if ``C_unlabeled`` is None too, dense features are
-        first given equal ranges.
+        The cost of a labeled row's loss. With two classes and the linear kernel it is
+        ``LinearSVC``'s C. By default it comes from the data, and if ``C_unlabeled`` is None too,
+        a linear model first gives dense features equal ranges.
     C_unlabeled : float, optional
         The cost of an unlabeled row's loss; 0 gives the supervised SVM. By default
         ``C * min(1, 3 l / u)`` for l labeled and u unlabeled rows.
@@ -56,7 +57,7 @@ class TransductiveSVM(TransductiveSVMMixin, IterativeClassifier):
     annealing_rate : float, default=3
         About the factor by which the unlabeled cost grows from stage to stage.
     n_restarts : int, optional
-        Further searches from random labels. By default up to 40 on a pool of at most 60 rows.
+        Further searches from random labels. By default up to 60 on a pool of at most 60 rows.
     max_landmarks : int, default=2000
         The RBF kernel is exact up to this many rows, and of this rank beyond.
     max_iter : int, default=10000
@@ -153,9 +154,10 @@ class TransductiveSVM(TransductiveSVMMixin, IterativeClassifier):
                 scores = search.diffused_scores()
                 best = better(best, search.descend_from(search.balanced(scores)))
                 record(best)
-            by_default = min(40, 4 * u) if u <= 60 else 0
+            by_default = min(60, 5 * u) if u <= 60 else 0
             n_restarts = by_default if self.n_restarts is None else self.n_restarts
-            for best in search.restarts(best, n_restarts, rng):  # noqa: B020
+            improvements = restarts(search, best, n_restarts, rng)
+            for best in improvements:
                 record(best)
             if self.class_balance is None:
                 best = search.escape_balance(best, scores, by_cut=self.kernel == "rbf")

@@ -12,7 +12,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 
 from ...arrays import Array
 from ...labels import UNLABELED, class_counts
-from ...solvers.svm import class_losses, signs
+from ...solvers.hinge import class_losses, signs
 from ...solvers.svm_program import SVMProgram
 from .tsvm_problem import Problem, Solution
 
@@ -79,20 +79,17 @@ def unavoidable_loss(problem: Problem, node: Solution, child: Array, gram: Array
     Moving w by v from the node's optimum costs at least |v|^2 / 2. It moves those rows' outputs,
     apart from a common shift, by at most sqrt(s) |v|, where s is the largest eigenvalue of their
     centred Gram matrix. So a slack xi costs at least xi^2 / (2 s + 1 / C*), and the slacks are
-    smallest when each class takes the rows that score highest for it.
+    smallest when the positive class takes the highest rows. With more than two classes it is 0.
     """
+    if len(problem.counts) > 2:
+        return 0.0
     free = np.flatnonzero(node.labels == UNLABELED)
     G = gram[np.ix_(free, free)]
     s = np.linalg.eigvalsh(G - G.mean(axis=0) - G.mean(axis=1)[:, None] + G.mean())[-1]
-    labels, total = child[free], 0.0
-    room = problem.counts - class_counts(child, len(problem.counts))
-    open_rows = np.flatnonzero(labels == UNLABELED)
-    outputs = node.outputs[:, problem.pool[free]]
-    for f, y, n in zip(outputs, signs(labels, len(room)), room[-len(outputs) :], strict=True):
-        y[open_rows[np.argsort(-f[open_rows])[:n]]] = 1
-        # The loss is piecewise quadratic in the shift: interpolate the root of its derivative.
-        kinks = np.sort(y - f)
-        slopes = -np.maximum(0, 1 - y * (f + kinks[:, None])) @ y
-        shift = np.interp(0, slopes, kinks)
-        total += np.sum(np.maximum(0, 1 - y * (f + shift)) ** 2)
-    return total / (2 * s + 1 / problem.C_unlabeled)
+    f, y = node.outputs[0, problem.pool[free]], signs(child[free], 2)[0]
+    undecided = np.flatnonzero(child[free] == UNLABELED)
+    y[undecided[np.argsort(-f[undecided])[: problem.counts[1] - np.sum(child == 1)]]] = 1
+    # The loss is piecewise quadratic in the shift: interpolate the root of its derivative.
+    kinks = np.sort(y - f)
+    shift = np.interp(0, -np.maximum(0, 1 - y * (f + kinks[:, None])) @ y, kinks)
+    return np.sum(np.maximum(0, 1 - y * (f + shift)) ** 2) / (2 * s + 1 / problem.C_unlabeled)

@@ -8,10 +8,11 @@ from scipy import sparse
 from ...arrays import Array, Matrix, Seed
 from ...labels import UNLABELED, class_counts
 from ...parameters import check_choice, check_real
+from ...solvers.hinge import class_scores, signs
 from ...solvers.kernels import KernelFeatures, neighbourhood_size
 from ...solvers.scaling import Scaling, isotropic_scaling, range_scaling
 from ...solvers.softmax import logits
-from ...solvers.svm import SquaredHingeSVM, margins, signs, svm_dtype
+from ...solvers.svm import SquaredHingeSVM, svm_dtype
 from .tsvm_balance import estimate_shares, given_shares, round_to_counts
 
 
@@ -73,6 +74,7 @@ class TransductiveSVMMixin:
             C = self.C * unit
         else:  # a margin about as wide as a row's neighbourhood
             C = 3.0 if self.kernel == "rbf" else 0.55 / neighbourhood_size(features, 0.1)
+            C /= 1 if n_classes == 2 else 2  # y f spans half the gap that f_y - f_k does
         if self.C_unlabeled is not None:
             C_unlabeled = self.C_unlabeled * unit
         else:  # the whole pool weighs three times as much as the labels
@@ -93,7 +95,7 @@ class TransductiveSVMMixin:
         supervised.fit(Y, C * weights[codes[labeled]], tol=1e-3)
         start = supervised.theta
         if shares is None:
-            predicted = margins(logits(features, start[:, :-1], start[:, -1]).T).argmax(axis=0)
+            predicted = class_scores(logits(features, start[:, :-1], start[:, -1]).T).argmax(axis=0)
             shares = estimate_shares(n_labels, class_counts(predicted[pool], n_classes))
         counts = round_to_counts(shares, len(pool))
         return Problem(features, codes, pool, counts, C, C_unlabeled, origin, start, unit)
@@ -151,12 +153,12 @@ class TransductiveSVMMixin:
             self._kernel_weights, self.intercept_ = W, b
         self.labeling_ = self.classes_[problem.complete(solution.labels)]
         self.objective_ = solution.objective / problem.unit
-        return margins(solution.outputs).T
+        return class_scores(solution.outputs).T
 
     def _predict_scores(self, X: Matrix) -> Array:
         if isinstance(self._map, Scaling):
-            return margins(logits(X, self.coef_, self.intercept_).T).T
-        return margins((self._map.scores(X, self._kernel_weights.T) + self.intercept_).T).T
+            return class_scores(logits(X, self.coef_, self.intercept_).T).T
+        return class_scores((self._map.scores(X, self._kernel_weights.T) + self.intercept_).T).T
 
 
 def _density(X: Matrix) -> float:

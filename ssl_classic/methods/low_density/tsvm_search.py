@@ -1,15 +1,16 @@
-"""Local search for the labels of a transductive SVM: switching, annealing and restarts."""
+"""Local search for the labels of a transductive SVM: switching pairs while the cost anneals."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
 from ...arrays import Array
 from ...labels import class_counts, one_hot
+from ...solvers.hinge import class_losses, class_scores, signs
 from ...solvers.kernels import diffuse
-from ...solvers.svm import SquaredHingeSVM, class_losses, margins, signs
-from ...solvers.switching import assign, least_squares_form, switch_pairs, switch_with_refit
+from ...solvers.svm import SquaredHingeSVM
+from ...solvers.switching import assign, switch_pairs
 from .tsvm_problem import Problem, Solution
 
 
@@ -33,7 +34,7 @@ class LabelSearch:
         self.svm = SquaredHingeSVM(
             problem.features, len(problem.start), problem.origin, problem.start
         )
-        self.supervised_scores = margins(self.svm.outputs[:, problem.pool])
+        self.supervised_scores = class_scores(self.svm.outputs[:, problem.pool])
 
     def anneal(
         self, rate: float, on_round: Callable[[Solution, float], None] | None = None
@@ -91,34 +92,6 @@ class LabelSearch:
         Y /= Y.sum(axis=0)
         Y -= Y.mean(axis=1, keepdims=True)
         return diffuse(self.problem.features, Y)[self.problem.pool].T
-
-    def restarts(self, best: Solution, n: int, rng: np.random.RandomState) -> Iterator[Solution]:
-        """Yield the best solution so far after each of ``n`` random starts.
-
-        A start is a random hyperplane, or the best labels with a part reshuffled. Among few rows
-        each one bends the SVM towards its own label, so that no switch seems to pay. Most starts
-        therefore first descend on the least-squares objective, which can foresee the refit.
-        """
-        problem, tried = self.problem, set()
-        Q = None
-        if n > 0 and len(problem.codes) <= 500:
-            costs = problem.costs(problem.C_unlabeled)
-            Q = least_squares_form(problem.features, costs, problem.origin)
-        for attempt in range(n):
-            if attempt % 2:
-                labels = best.labels.copy()
-                rows = rng.permutation(len(labels))[: rng.randint(2, 4 + len(labels) // 2)]
-                labels[rows] = labels[np.roll(rows, 1)]
-            else:
-                W = rng.standard_normal((len(problem.counts), problem.features.shape[1]))
-                scores = problem.features @ W.T.astype(problem.features.dtype)
-                labels = self.balanced(scores[problem.pool].T)
-            if Q is not None:
-                foreseen = switch_with_refit(Q, problem.complete(labels), problem.pool)
-                labels = labels if foreseen.tobytes() in tried else foreseen
-                tried.add(foreseen.tobytes())
-            best = better(best, self.descend_from(labels))
-            yield best
 
     def escape_balance(self, best: Solution, scores: Array, by_cut: bool) -> Solution:
         """Prefer the labels that ``scores`` suggest, of whatever shares, if they lie in a gap.

@@ -1,0 +1,191 @@
+"""The transductive SVM: its objective, its search and its defaults."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.datasets import load_digits, load_iris, make_blobs, make_moons
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import LinearSVC
+
+from ssl_classic import LabeledOnly, TransductiveSVM, hide_labels
+from ssl_classic.methods.low_density.tsvm_balance import estimate_shares
+from tests.reference.tsvm import multiple_switching, svm_objective
+
+pytestmark = pytest.mark.filterwarnings("error")
+KERNELS = ["linear", "rbf"]
+
+
+def gaussians(n=120, d=5, distance=4.0, per_class=3, seed=0):
+    X, y_true = make_blobs(n, centers=np.outer([0, distance], np.eye(d)[0]), random_state=seed)
+    return X, hide_labels(y_true, per_class=per_class, random_state=seed), y_true
+
+
+def accuracy(model, X, y, y_true):
+    return np.mean(model.fit_predict(X, y) == y_true)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_zero_unlabeled_cost_gives_the_supervised_svm(container):
+    X, y, _ = gaussians(per_class=10)
+    given = ~np.isnan(y)
+    peer = LinearSVC(C=0.7, dual=False, tol=1e-10).fit(X[given] + 2, y[given])
+    ours = TransductiveSVM(C=0.7, C_unlabeled=0).fit(container(X + 2), y)
+    assert_allclose(ours.decision_function(X), peer.decision_function(X), atol=1e-3)
+
+
+@pytest.mark.parametrize("max_switches", [1, None])
+def test_it_agrees_with_the_literal_switching_loop(max_switches):
+    X, y, _ = gaussians(106)
+    w, labels = multiple_switching(X, y, lam=0.5, max_switches=max_switches)
+    ours = TransductiveSVM("linear", 1 / 6, 1 / 100, 0.5, max_switches=max_switches).fit(X, y)
+    assert_array_equal(ours.transduction_, labels)
+    assert_allclose(np.append(ours.coef_, ours.intercept_), w, atol=1e-3)
+    slack = np.maximum(0, 1 - (2 * labels - 1) * (X @ w[:-1] + w[-1]))
+    expected = w @ w / 2 + np.where(np.isnan(y), 1 / 100, 1 / 6) @ slack**2
+    assert ours.objective_ == pytest.approx(expected, rel=1e-5)
+
+
+def test_single_switching_moves_one_pair_a_round():
+    X, y, _ = gaussians(distance=2.5)
+    frames = TransductiveSVM(class_balance=0.5, max_switches=1).replay(X, y)
+    changes = np.count_nonzero(np.diff([frame.labeling_ for frame in frames], axis=0), axis=1)
+    assert set(changes) == {0, 2}
+
+
+def test_the_kernel_objective_is_the_papers():
+    X, y_true = make_blobs(45, centers=3, cluster_std=3, random_state=0)
+    y = hide_labels(y_true, per_class=3, random_state=0)
+    model = TransductiveSVM("rbf", 2.0, 0.5, gamma=0.3, n_restarts=0).fit(X, y)
+    features = np.linalg.cholesky(rbf_kernel(X, gamma=0.3))
+    expected = svm_objective(features, model.labeling_, np.where(np.isnan(y), 0.5, 2.0))
+    assert model.objective_ == pytest.approx(expected, rel=1e-4)
+    assert_allclose(model.decision_function(X), model.class_scores_, atol=1e-6)
+
+
+@pytest.mark.parametrize("C_unlabeled", [0.1, 1.0, 10.0])
+def test_it_always_anneals_and_descends_within_a_stage(C_unlabeled):
+    X, y, _ = gaussians(distance=2.5)
+    model = TransductiveSVM(C=1.0, C_unlabeled=C_unlabeled, class_balance=0.5).fit(X, y)
+    costs = np.array(model.C_unlabeled_history_)
+    assert costs[0] < C_unlabeled / 50
+    assert costs[-1] == pytest.approx(C_unlabeled)
+    assert np.all(np.diff(model.objective_history_)[np.diff(costs) == 0] <= 1e-9)
+    assert model.C_unlabeled == C_unlabeled
+
+
+@pytest.mark.parametrize(("balance", "counts"), [(0.3, [42, 18]), ([0.5, 0.2, 0.3], [30, 12, 18])])
+def test_a_given_balance_holds_exactly(balance, counts):
+    X, y_true = make_blobs(66, centers=len(counts), random_state=0)
+    y = hide_labels(y_true, 6, random_state=0)
+    labels = TransductiveSVM(class_balance=balance, n_restarts=3).fit_predict(X, y)
+    assert_array_equal(np.bincount(labels[np.isnan(y)].astype(int)), counts)
+
+
+@pytest.mark.parametrize("balance", [0, 1.5, True, [0.5, 0.6], [1.0], [-1, 2], {0: 1}, np.nan])
+def test_an_impossible_balance_is_named(balance):
+    with pytest.raises(ValueError, match="class_balance"):
+        TransductiveSVM(class_balance=balance).fit(*gaussians()[:2])
+
+
+def test_uneven_labels_are_believed_only_if_confirmed_or_beyond_chance():
+    even, uneven = np.array([5000, 5000]), np.array([7000, 3000])
+    assert_allclose(estimate_shares(np.array([7, 3]), even), [0.5, 0.5], atol=1e-3)
+    assert_allclose(estimate_shares(np.array([7, 3]), uneven), [0.7, 0.3], atol=1e-3)
+    assert_allclose(estimate_shares(np.array([90, 10]), even), [0.89, 0.11], atol=0.01)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_an_estimated_balance_does_not_cut_through_a_clear_cluster(kernel):
+    X, y_true = make_blobs([160, 40], centers=[[0, 0], [10, 0]], random_state=0)
+    y = hide_labels(y_true, per_class=3, random_state=0)
+    assert accuracy(TransductiveSVM(kernel), X, y, y_true) > 0.98
+
+
+def test_it_does_not_collapse_where_there_is_no_gap():
+    X, y, _ = gaussians(300, distance=0.5)
+    assert 0.35 < TransductiveSVM().fit_predict(X, y).mean() < 0.65
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_moons_from_one_label_each(seed):
+    X, y_true = make_moons(250, noise=0.08, random_state=seed)
+    model = TransductiveSVM("rbf").fit(X, hide_labels(y_true, per_class=1, random_state=seed))
+    assert model.score(*make_moons(300, noise=0.08, random_state=9)) > 0.98
+
+
+def test_the_low_rank_kernel_separates_the_moons_too():
+    X, y_true = make_moons(3000, noise=0.06, random_state=0)
+    y = hide_labels(y_true, per_class=2, random_state=0)
+    assert accuracy(TransductiveSVM("rbf", max_landmarks=250, random_state=0), X, y, y_true) > 0.99
+
+
+@pytest.mark.parametrize("load", [load_digits, load_iris])
+def test_it_beats_the_labels_alone_on_several_classes(load):
+    X, y_true = load(return_X_y=True)
+    draws = [hide_labels(y_true, per_class=5, random_state=seed) for seed in range(3)]
+    ours, alone = (
+        np.mean([accuracy(model, X, y, y_true) for y in draws])
+        for model in (TransductiveSVM(), LabeledOnly())
+    )
+    assert ours > alone + 0.02
+
+
+def test_it_hurts_where_the_gap_is_not_the_boundary():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((300, 2)) * [1, 0.2] + np.outer(rng.choice([-3, 3], 300), [0, 1])
+    y_true = (X[:, 0] > 0).astype(int)
+    y = hide_labels(y_true, per_class=3, random_state=0)
+    models = [TransductiveSVM("linear", 1.0, c, n_restarts=9, random_state=0) for c in (0, 10.0)]
+    alone, ours = (accuracy(model, X, y, y_true) for model in models)
+    assert alone > 0.8
+    assert ours < 0.6
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_defaults_ignore_row_order_scale_and_offset(kernel):
+    X, y, _ = gaussians()
+    expected = TransductiveSVM(kernel).fit(X, y).decision_function(X)
+    order = np.random.default_rng(0).permutation(len(X))
+    for moved in [X, X * 1e-150, X * 1e150, X + 1e7]:
+        model = TransductiveSVM(kernel).fit(moved[order], y[order])
+        assert_allclose(model.decision_function(moved), expected, atol=0.01)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_awkward_data_gets_a_sensible_answer(kernel):
+    X, y, y_true = gaussians(distance=8)
+    model = TransductiveSVM(kernel, random_state=0)
+    assert accuracy(model, np.column_stack([X, X[:, 0], np.ones(len(X))]), y, y_true) > 0.95
+    assert accuracy(model, np.tile(X, (4, 1)), np.tile(y, 4), np.tile(y_true, 4)) > 0.95
+
+    far = X.copy()
+    far[np.flatnonzero(np.isnan(y))[0]] = 1e6
+    assert accuracy(model, far, y, y_true) > 0.95
+
+    wide = sparse.csr_array(np.vstack([X, np.zeros((2, 5))]))
+    wide.resize(len(X) + 2, 5000)
+    wide.indices, wide.indptr = wide.indices.astype(np.int64), wide.indptr.astype(np.int64)
+    assert np.mean(model.fit_predict(wide, [*y, np.nan, np.nan])[:-2] == y_true) > 0.95
+
+    for row in range(4):
+        one_hidden = np.where(np.arange(len(X)) == row, np.nan, y_true)
+        assert accuracy(model, X, one_hidden, y_true) == 1
+    assert np.isfinite(model.fit(np.ones_like(X), y).decision_function(X)).all()
+
+
+def test_a_hundred_classes():
+    X, y_true = make_blobs(300, 20, centers=100, random_state=0)
+    y = hide_labels(y_true, per_class=1, random_state=0)
+    assert accuracy(TransductiveSVM(), X, y, y_true) > 0.98
+
+
+def test_limits_are_named():
+    X, y, _ = gaussians(12_000, d=1)
+    with pytest.raises(ValueError, match="max_landmarks"):
+        TransductiveSVM("rbf", max_landmarks=12_000).fit(X, y)
+    with pytest.raises(ValueError, match="Rescale X"):
+        TransductiveSVM(C=1.0).fit(X * 1e150, y)
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        TransductiveSVM(max_iter=1, class_balance=0.5).fit(*gaussians(distance=1)[:2])

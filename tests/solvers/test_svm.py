@@ -1,0 +1,65 @@
+"""The SVM solver against LIBLINEAR, CVXPY and a general optimiser."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn.svm import LinearSVC
+
+from ssl_classic.solvers import svm
+from ssl_classic.solvers.hinge import class_losses, margin_costs, margins, signs
+from ssl_classic.solvers.svm import SquaredHingeSVM
+from ssl_classic.solvers.svm_program import SVMProgram
+from tests.reference.tsvm import svm_objective
+
+
+def problem(n, d, n_classes):
+    rng = np.random.default_rng(0)
+    codes = np.arange(n) % n_classes
+    X = rng.standard_normal((n, d)) + rng.standard_normal((n_classes, d))[codes] / d**0.5
+    return X, codes, rng.uniform(0.1, 3, n)
+
+
+@pytest.mark.parametrize("container", [np.asarray, np.float32, sparse.csr_array])
+@pytest.mark.parametrize("factorised", [True, False])
+def test_it_agrees_with_liblinear(container, factorised, monkeypatch):
+    if not factorised:
+        monkeypatch.setattr(svm, "_MAX_FACTORISED_FEATURES", 0)
+    X, codes, cost = problem(80, 6, 2)
+    peer = LinearSVC(dual=False, tol=1e-10).fit(X, codes, sample_weight=cost)
+    ours = SquaredHingeSVM(container(X), 1, origin=np.eye(7)[-1])
+    assert ours.fit(signs(codes, 2), cost, tol=1e-12)
+    assert_allclose(ours.theta[0], np.append(peer.coef_, peer.intercept_), atol=1e-4)
+
+
+@pytest.mark.parametrize(("n", "d", "K"), [(40, 3, 2), (20, 50, 2), (40, 3, 4), (24, 60, 3)])
+@pytest.mark.parametrize("free_intercept", [True, False])
+def test_it_agrees_with_cvxpy(n, d, K, free_intercept):
+    X, codes, cost = problem(n, d, K)
+    origin = None if free_intercept else np.linspace(-1, 2, d + 1)
+    Y = signs(codes, K)
+    ours = SquaredHingeSVM(X, len(Y), origin)
+    assert ours.fit(Y, cost, tol=1e-13)
+    exact = SVMProgram(X, len(Y), origin).solve(Y, cost)
+    assert ours.objective == pytest.approx(exact.objective, rel=1e-6)
+    assert_allclose(ours.theta, exact.theta, atol=1e-3)
+    if free_intercept:
+        assert ours.objective == pytest.approx(svm_objective(X, codes, cost), rel=1e-6)
+
+
+def test_every_step_descends_and_a_step_limit_is_reported():
+    X, codes, cost = problem(200, 60, 3)
+    ours, values = SquaredHingeSVM(X, 3), []
+    for _ in range(8):
+        assert not ours.fit(signs(codes, 3), 100 * cost, tol=0, max_steps=1)
+        values.append(ours.objective)
+    assert np.all(np.diff(values) < 0)
+
+
+@pytest.mark.parametrize("K", [2, 4])
+def test_class_losses_are_the_losses_of_the_margins(K):
+    outputs = np.random.default_rng(0).standard_normal((1 if K == 2 else K, 9))
+    for k in range(K):
+        Y = signs(np.full(9, k), K)
+        losses = margin_costs(Y, np.ones(9)) * np.maximum(0, 1 - margins(Y, outputs)) ** 2
+        assert_allclose(class_losses(outputs)[k], losses.sum(axis=0), atol=1e-12)
