@@ -41,7 +41,8 @@ def fill_labels(data: Dataset, method: str | None = None, random_state: int = 0)
     if score_kind(model) == "margins":
         scores = softmax(2 * scores, axis=1)
         remarks.append(f"{method} gives margins: its confidence ranks rows but is no probability.")
-    confidence = np.where(codes == UNLABELED, scores.max(axis=1).astype(float), 1.0)
+    chosen = model.transduction_.astype(int)
+    confidence = np.where(codes == UNLABELED, scores[np.arange(len(y)), chosen].astype(float), 1.0)
     if len(model.unreached_):
         remarks.append(f"No label reached {len(model.unreached_):,} rows; theirs are guesses.")
 
@@ -54,5 +55,4 @@ def fill_labels(data: Dataset, method: str | None = None, random_state: int = 0)
     else:
         baseline = named_estimator(BASELINE, data)
         accuracies = held_out_accuracy(estimator), held_out_accuracy(baseline)
-    labels = classes[model.transduction_.astype(int)]
-    return Labeling(method, labels, confidence, *accuracies, remarks)
+    return Labeling(method, classes[chosen], confidence, *accuracies, remarks)

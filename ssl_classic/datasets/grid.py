@@ -8,7 +8,15 @@ from typing import Any
 import clevercsv
 import pandas as pd
 
-from .files import EXCEL_SUFFIXES, PARQUET_SUFFIXES, FileError, FilePath, read_lines, suffix_of
+from .files import (
+    EXCEL_SUFFIXES,
+    PARQUET_SUFFIXES,
+    FileError,
+    FilePath,
+    note,
+    read_lines,
+    suffix_of,
+)
 
 #: How many lines CleverCSV sees.
 SAMPLE_LINES = 200
@@ -69,7 +77,7 @@ def split_lines(path: FilePath, lines: list[str], encoding: str, separator: str 
     )
     if dialect is None and separator is None:
         raise FileError(path, None, "the separator is unclear. Name it with --separator.")
-    separator = separator or dialect.delimiter or ","
+    separator = separator or (dialect and dialect.delimiter) or ","
     quote = (dialect and dialect.quotechar) or '"'
     reader = csv.reader(
         lines,
@@ -106,6 +114,8 @@ def _read_excel(path: FilePath, sheet: str | None) -> Grid:
                 raise FileError(path, None, f"no sheet {sheet!r} among {book.sheet_names}.")
             found = book.get_sheet_by_name(sheet or book.sheet_names[0], load_merged_cells=False)
             rows = found.to_python(skip_empty_area=False)
+            if sheet is None and len(book.sheet_names) > 1:
+                note(path, f"the first sheet of {book.sheet_names} is read. --sheet names another.")
         except CalamineError as error:
             raise FileError(path, None, f"this is not a workbook ({error}).") from None
     if not rows:

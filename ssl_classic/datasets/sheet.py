@@ -1,5 +1,6 @@
 """Find the table in a grid of cells: its header, its rows and its column of labels."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from typing import Any
@@ -53,8 +54,8 @@ def find_sheet(grid: Grid, target: str | int | None, header: bool | None = None)
     filled = grid.cells.apply(as_texts) != ""
     cells = grid.cells[filled.any(axis=1)]
     if cells.shape[1] < 2 or cells.empty:
-        cause = "no table of two columns or more. Give --separator, or --format for sparse text."
-        raise FileError(grid.path, None, cause)
+        fix = "--separator, or --format for sparse text" if grid.records else "--sheet"
+        raise FileError(grid.path, None, f"no table of two columns or more. Give {fix}.")
     if header is False or target is None or str(target).isdigit():
         cells = cells[filled.loc[cells.index].sum(axis=1).gt(1).cummax()]  # below any title
         has_header = _has_header(cells) if header is None else header
@@ -73,6 +74,10 @@ def find_sheet(grid: Grid, target: str | int | None, header: bool | None = None)
         chosen = _column_named(grid, names, target)
     _check_widths(grid, filled.loc[rows.index], first, names.index(chosen))
     sheet = Sheet(grid, rows.set_axis(names, axis=1), header_row, chosen)
+    last = as_texts(sheet.rows.iloc[-1])
+    if not last[chosen] and re.fullmatch(r"(?i)(grand )?totals?:?", last.iloc[0]) and len(rows) > 1:
+        note(grid.path, f"the last row, {last.iloc[0]!r}, is not read as data.")
+        sheet.rows = sheet.rows.iloc[:-1]
     if header_row is None and header is None:
         _check_first_row_is_data(sheet)
     if target is None:

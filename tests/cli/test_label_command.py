@@ -63,7 +63,7 @@ def test_from_any_format_to_any_other(source, output):
     if output.endswith("parquet"):
         out = pd.read_parquet(output)
     elif output.endswith("xlsx"):
-        out = pd.read_excel(output, dtype=object)
+        out = pd.read_excel(output, dtype=object, engine="openpyxl")
     else:
         out = pd.read_csv(output, sep="\t", dtype=str)
     assert out["id"].tolist() == FRAME["id"].tolist()

@@ -55,6 +55,7 @@ VARIANTS = {
     "title": "Survey of 2024\n\n" + CLEAN,
     "padded title": "Survey,,,\n,,,\n" + CLEAN,
     "empty rows": CLEAN.replace("No\n", "No\n\n  \n", 1) + ",,,\n",
+    "totals": CLEAN + "Total,17150,,\n",
     "no final separator": CLEAN.replace(",\n", "\n"),
     "extra separator": CLEAN.replace("\n", ",\n"),
     "typed classes": CLEAN.replace("Yes", " yes", 1).replace("answer", "ANSWER "),
