@@ -90,8 +90,8 @@ class SquaredHingeSVM:
             shortfall,
             margins(Y, change),
             costs,
-            np.vdot(pull, direction),
-            np.vdot(self._penalty_gradient(direction), direction),
+            float(np.vdot(pull, direction)),
+            float(np.vdot(self._penalty_gradient(direction), direction)),
         )
         self.theta = self.theta + size * direction
         self.outputs = self.outputs + size * change
@@ -140,7 +140,7 @@ class SquaredHingeSVM:
         order = n_blocks * size
         n_terms = np.count_nonzero(curvature if coupled else curvature.any(axis=0))
         self._credit += (16 + 2 * K) * X.size + 300 * Y.size + 3e6
-        if self._credit < (n_terms + order) * order**2 / 2:
+        if self._credit < (n_terms + order) * order**2:
             return
 
         if coupled:

@@ -160,9 +160,10 @@ def test_awkward_data_gets_a_sensible_answer(kernel):
     assert accuracy(model, np.column_stack([X, X[:, 0], np.ones(len(X))]), y, y_true) > 0.95
     assert accuracy(model, np.tile(X, (4, 1)), np.tile(y, 4), np.tile(y_true, 4)) > 0.95
 
-    far = X.copy()
-    far[np.flatnonzero(np.isnan(y))[0]] = 1e6
-    assert accuracy(model, far, y, y_true) > 0.95
+    for columns, value in [(0, -9999), (slice(None), 1e100)]:
+        far = X.copy()
+        far[np.flatnonzero(np.isnan(y))[0], columns] = value
+        assert accuracy(model, far, y, y_true) > 0.95
 
     wide = sparse.csr_array(np.vstack([X, np.zeros((2, 5))]))
     wide.resize(len(X) + 2, 5000)

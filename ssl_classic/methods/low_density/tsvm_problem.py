@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ...arrays import Array, Matrix, Seed
 from ...labels import UNLABELED, class_counts
@@ -13,6 +12,7 @@ from ...solvers.kernels import KernelFeatures, neighbourhood_size
 from ...solvers.scaling import Scaling, isotropic_scaling, range_scaling
 from ...solvers.softmax import logits
 from ...solvers.svm import SquaredHingeSVM, svm_dtype
+from ...solvers.wild_values import pull_in_wild_values
 from .tsvm_balance import estimate_shares, given_shares, round_to_counts
 
 
@@ -113,6 +113,9 @@ class TransductiveSVMMixin:
         """Return the rows as the solver sees them, and the factor that converts a cost to them."""
         for stale in ("coef_", "intercept_", "gamma_"):
             vars(self).pop(stale, None)
+        costs_given = self.C is not None or self.C_unlabeled is not None
+        if not costs_given and self.gamma is None:
+            X = pull_in_wild_values(X)
         self._map: Scaling | KernelFeatures
         if self.kernel == "rbf":
             size = 1.0
@@ -129,10 +132,7 @@ class TransductiveSVMMixin:
             self.gamma_ = self._map.gamma
             return self._map.transform(X, svm_dtype(X.shape[0] * self._map.n_features)), 1.0
 
-        costs_given = self.C is not None or self.C_unlabeled is not None
-        # Features that are mostly zero, such as word counts, already share one unit.
-        as_given = costs_given or _density(X) < 0.25
-        self._map = isotropic_scaling(X) if as_given else range_scaling(X)
+        self._map = isotropic_scaling(X) if costs_given else range_scaling(X)
         unit = float(self._map.scale[0]) ** 2 if costs_given else 1.0
         return self._map.apply(X, svm_dtype(X.size)), unit
 
@@ -159,7 +159,3 @@ class TransductiveSVMMixin:
         if isinstance(self._map, Scaling):
             return class_scores(logits(X, self.coef_, self.intercept_).T).T
         return class_scores((self._map.scores(X, self._kernel_weights.T) + self.intercept_).T).T
-
-
-def _density(X: Matrix) -> float:
-    return np.count_nonzero(X.data if sparse.issparse(X) else X) / X.shape[0] / X.shape[1]
