@@ -28,6 +28,10 @@ from .arrays import Array
 from .parameters import check_choice, check_integer, check_real
 
 
+class NoPseudoLabelsWarning(UserWarning):
+    """Nothing was selected, so the fitted model is the supervised one."""
+
+
 @dataclass
 class Candidates:
     """What a rule may look at.
@@ -150,12 +154,13 @@ def select(rule: Selection, candidates: Candidates, among: Array | None = None) 
     answer = np.asarray(rule(candidates.scores[rows]) if len(rows) else [])
     is_mask = answer.dtype == bool and answer.shape == rows.shape
     is_list = answer.ndim == 1 and answer.dtype.kind in "iu"
-    if is_mask or (is_list and np.all((answer >= 0) & (answer < len(rows)))):
+    # A mask of 0 and 1 would pass for row numbers, but for its repeats.
+    if is_mask or (is_list and np.isin(np.arange(len(rows)), answer).sum() == len(answer)):
         mask[rows[answer]] = True
     elif answer.shape != (0,):
         raise ValueError(
-            f"A selection function must return a mask of its {len(rows)} rows, or row numbers "
-            f"below {len(rows)}; got {answer.dtype} values of shape {answer.shape}."
+            f"A selection function must return a mask of its {len(rows)} rows, or distinct "
+            f"row numbers below {len(rows)}; got {answer.dtype} values of shape {answer.shape}."
         )
     return mask
 

@@ -11,34 +11,63 @@ from scipy import sparse
 from scipy.special import expit, softmax
 
 from ...arrays import Array, Matrix, Table, row_blocks
-from ...solvers.scaling import Scaling
+from ...solvers.kernels import KernelFeatures
+from ...solvers.scaling import range_scaling
 from .scoring import scores_in_blocks
+
+
+class Features:
+    """The map phi(x): columns brought to equal ranges, then optionally a hidden layer.
+
+    The layer is an RBF kernel's feature map on ``n_landmarks`` rows. It is rotated at random,
+    which changes no distance but spreads the signal over all units, so dropout cannot erase it.
+    """
+
+    def __init__(self, X: Matrix, n_landmarks: int, seed: int) -> None:
+        self.scaling, self.kernel = range_scaling(X), None
+        if n_landmarks:
+            rng = np.random.default_rng(seed)
+            rows = rng.permutation(X.shape[0])[:n_landmarks]
+            self.kernel = KernelFeatures(self.scaling.apply(X[rows]), max_landmarks=n_landmarks)
+            self.rotation = np.linalg.qr(rng.normal(size=(self.kernel.n_features,) * 2))[0]
+            self.mean = self.kernel.scores(self.scaling.apply(X[rows]), self.rotation).mean(axis=0)
+
+    def apply(self, X: Matrix, dtype: type = np.float64) -> Matrix:
+        """Return phi(x) for each row."""
+        if self.kernel is None:
+            return self.scaling.apply(X, dtype)
+        hidden: Array = np.empty((X.shape[0], self.kernel.n_features), dtype=dtype)
+        for rows in row_blocks(X.shape[0], max(X.shape[1], hidden.shape[1]), 2**22):
+            hidden[rows] = (
+                self.kernel.scores(self.scaling.apply(X[rows]), self.rotation) - self.mean
+            )
+        return hidden
 
 
 @dataclass
 class LinearEnsemble:
-    """M linear models of the scaled features: ``coef`` is (M, K, d), ``intercept`` (M, K)."""
+    """M linear models of phi(x): ``coef`` is (M, K, d) and ``intercept`` (M, K)."""
 
-    scaling: Scaling
+    features: Features
     coef: Array
     intercept: Array
     multilabel: bool
 
     def passes(self, X: Matrix) -> Array:
-        """Return the logits of rows that are already scaled, stored class by class."""
+        """Return the logits of the rows phi(x), stored class by class."""
         M, K, d = self.coef.shape
         Z = np.ascontiguousarray(self.coef.reshape(M * K, d).astype(X.dtype) @ X.T)
         Z += self.intercept.reshape(M * K, 1)
         return Z.reshape(M, K, -1).transpose(0, 2, 1)
 
     def probabilities(self, X: Matrix) -> Array:
-        """Answer for scaled rows with the mean weights: under dropout, the undisturbed model."""
+        """Answer for rows phi(x) with the mean weights: under dropout, the undisturbed model."""
         Z = (self.coef.mean(axis=0).astype(X.dtype) @ X.T).T + self.intercept.mean(axis=0)
         return expit(Z) if self.multilabel else softmax(Z, axis=1)
 
     def predict_proba(self, X: Matrix) -> Array:
-        blocks = row_blocks(X.shape[0], max(1, X.size // X.shape[0]), 2**20)
-        return np.concatenate([self.probabilities(self.scaling.apply(X[b])) for b in blocks])
+        blocks = row_blocks(X.shape[0], max(512, X.size // X.shape[0]), 2**22)
+        return np.concatenate([self.probabilities(self.features.apply(X[b])) for b in blocks])
 
 
 @dataclass

@@ -49,14 +49,14 @@ def moments(Z: Array, multilabel: bool = False) -> Moments:
 
 
 def choose_classes(
-    sharp: Moments, soft: Moments, positive: Gate, negative: Gate, balance: bool
+    sharp: Moments, soft: Moments, positive: Gate, negative: Gate, balance: Balanced | None
 ) -> Array:
     """Return the (n, K) cells: 1 for a positive label, 0 for a negative one, -1 for neither."""
     rows, best = np.arange(len(sharp.mean)), sharp.mean.argmax(axis=1)
     p, s = sharp.mean[rows, best], sharp.spread[rows, best]
     sure = positive.steady(p >= positive.tau, s)
-    if balance:
-        sure = Balanced(floor=25).select(Candidates(sharp.mean, uncertainty=s), sure)
+    if balance is not None:
+        sure = balance.select(Candidates(sharp.mean, uncertainty=s), sure)
     ruled_out = negative.steady(soft.mean < negative.tau, soft.spread)
     ruled_out[rows, best] = False
     cells = np.where(ruled_out & ~sure[:, None], 0, UNLABELED)

@@ -14,14 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 from ...arrays import Array, Table
 from ...labels import UNLABELED
 from ...parameters import check_integer, check_real
+from ...pseudo_labels import NoPseudoLabelsWarning
 from .record import label_rounds, round_table, summarize
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class NoPseudoLabelsWarning(UserWarning):
-    """Nothing was selected, so the fitted model is the supervised one."""
 
 
 class Round(NamedTuple):
@@ -45,12 +42,15 @@ class Learner(ABC):
         The numbers of the rows that may get pseudo-labels.
     nothing : ndarray
         The pseudo-labels of round 0: all -1.
+    is_given : ndarray
+        True for each row, or each cell of a multi-label target, that has a true label.
     patience : int or None
         With held-out labels, how many rounds in a row may score below the best.
     """
 
     pool: Array
     nothing: Array
+    is_given: Array
     patience: int | None = None
 
     @abstractmethod
@@ -104,7 +104,6 @@ class SelfTrainingLoop:
     max_iter: int
     tol: float
     classes_: Array
-    labeled_: Array
     _record_iteration: Any
 
     def record(self, y_true: Table = None) -> "pd.DataFrame":
@@ -125,7 +124,7 @@ class SelfTrainingLoop:
         answers = [learner.answers(last.scores)]
         history = [learner.class_labels(last.pseudo)]
         rows = [summarize(history[0], history[0], len(self.classes_), 0.0) | learner.notes(last)]
-        self.converged_ = False
+        self.converged_, self._given = False, learner.is_given
 
         for number in range(1, self.max_iter + 1):
             pseudo = learner.choose(last) if len(learner.pool) else last.pseudo
@@ -173,8 +172,9 @@ class SelfTrainingLoop:
     @property
     def labeled_iter_(self) -> Array:
         """The round in which each row got the label that it has: 0 if given, -1 if it has none."""
+        check_is_fitted(self)
         rounds = label_rounds(self.pseudo_label_history_[: self.best_round_ + 1])
-        rounds[self.labeled_] = 0
+        rounds[self._given] = 0
         return rounds
 
 

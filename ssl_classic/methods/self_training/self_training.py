@@ -169,7 +169,10 @@ class SelfTraining(WrapperMixin, SelfTrainingLoop, IterativeClassifier):
         lines = learn_from_chunks(
             self.estimator_, take_rows(X, labeled), codes[labeled], chunks, self._rule(), rng
         )
-        self._rows += lines
+        for line in lines:  # what a stream has taught is never taken back
+            held = self._rows[-1]
+            counts = [name for name in line if name == "total" or name.startswith("class_")]
+            self._rows.append(line | {name: line[name] + held[name] for name in counts})
         self._store_history([line["changed"] for line in self._rows[1:]] or [0.0])
         self._transduce(self._predict_scores(X), codes)
         return self

@@ -27,6 +27,8 @@ def learn_from_chunks(
     supervised, given = copy.deepcopy(model), np.bincount(y_l)
     lines, reason = [], "the pool yielded no rows."
     for number, chunk in enumerate(filter(count_rows, chunks), start=1):
+        if isinstance(chunk, str | bytes):
+            raise ValueError("pool must yield chunks of rows, such as lists of texts, not texts.")
         (X,) = indexable(chunk)
         rows = np.arange(count_rows(X))
         first = scores_in_blocks(supervised, X).argmax(axis=1)

@@ -9,10 +9,18 @@ from scipy import sparse
 
 from ...arrays import Array, Matrix, Table, row_blocks, take_rows
 from ...base import seeded_clone
-from ...labels import UNLABELED
-from ...solvers.scaling import range_scaling, working_dtype
+from ...labels import UNLABELED, class_counts
+from ...pseudo_labels import Balanced, expected_sizes
+from ...solvers.scaling import working_dtype
 from ...solvers.softmax import fit_linear
-from .ensembles import BaggedEnsemble, LinearEnsemble, bootstrap, drop_inputs, dropout_masks
+from .ensembles import (
+    BaggedEnsemble,
+    Features,
+    LinearEnsemble,
+    bootstrap,
+    drop_inputs,
+    dropout_masks,
+)
 from .gates import Gate, Moments, choose_cells, choose_classes, moments
 from .loop import Learner, Round, no_labels
 from .losses import sigmoid_loss, softmax_loss
@@ -25,6 +33,7 @@ class Gating:
     positive: Gate
     negative: Gate
     temperature: float
+    balance: str
     balance_rounds: int
 
 
@@ -33,7 +42,7 @@ class GatedLearner(Learner):
 
     def __init__(self, X: Table, y: Array, gating: Gating, n_passes: int, seed: int) -> None:
         self.X, self.gating, self.n_passes, self.seed = X, gating, n_passes, seed
-        self.multilabel = y.ndim == 2
+        self.multilabel, self.is_given = y.ndim == 2, y != UNLABELED
         self.given = y if self.multilabel else _as_cells(y)
         self.pool = np.flatnonzero((self.given == UNLABELED).any(axis=1))
         self.nothing = no_labels(self.given.shape, 2)
@@ -56,11 +65,23 @@ class GatedLearner(Learner):
         pseudo = self.nothing.copy()
         if self.multilabel:
             pseudo[self.pool] = choose_cells(sharp, soft, *gates)
-            pseudo[self.given != UNLABELED] = UNLABELED
+            pseudo[self.is_given] = UNLABELED
         else:
-            balance = last.number < self.gating.balance_rounds
+            if last.number == 0:
+                self.balance = Balanced(proportions=self._proportions(last), floor=25)
+            balance = self.balance if last.number < self.gating.balance_rounds else None
             pseudo[self.pool] = choose_classes(sharp, soft, *gates, balance)
         return pseudo
+
+    def _proportions(self, supervised: Round) -> Any:
+        if self.gating.balance == "equal":
+            return "equal"
+        given = np.sum(self.given == 1, axis=0)
+        predicted = class_counts(self.answers(supervised.scores), len(given))
+        prior = given / given.sum()
+        # The labels' shares are the steadier estimate, unless the pool plainly contradicts them.
+        misplaced = np.abs(predicted / predicted.sum() - prior).sum() / 2
+        return prior if misplaced <= 0.2 else expected_sizes(predicted + 1, prior)
 
     def _moments(self, model: Any) -> tuple[Moments, Moments]:
         """Return the pool's moments at temperature 1 and at the temperature of negative labels."""
@@ -112,10 +133,12 @@ def _strata(cells: Array, is_given: Array, multilabel: bool) -> Array:
 class LinearLearner(GatedLearner):
     """Linear models under the exact loss. A ``dropout`` of None means bagging."""
 
-    def __init__(self, X: Matrix, *shared: Any, C: float, dropout: float | None) -> None:
-        self.scaling = range_scaling(X)
-        super().__init__(self.scaling.apply(X, working_dtype(X)), *shared)
-        self.C, self.dropout = C, dropout
+    def __init__(
+        self, X: Matrix, *shared: Any, features: Features, C: float, dropout: float | None
+    ) -> None:
+        X = features.apply(X, np.float32 if features.kernel else working_dtype(X))
+        super().__init__(X, *shared)
+        self.features, self.C, self.dropout = features, C, dropout
         if dropout is not None:
             # The noise is drawn once: L-BFGS needs a fixed objective, and the rounds can settle.
             rng = np.random.default_rng(self.seed)
@@ -141,7 +164,7 @@ class LinearLearner(GatedLearner):
                 np.repeat([1 / self.copies, 1], [len(copies), np.sum(~is_given)]),
             )
             coef, intercept = W * self.masks[:, None], np.tile(b, (self.n_passes, 1))
-        model = LinearEnsemble(self.scaling, coef, intercept, self.multilabel)
+        model = LinearEnsemble(self.features, coef, intercept, self.multilabel)
         return model, model.probabilities(self.X)
 
     def _fit(self, X: Matrix, cells: Array, weights: Array) -> tuple[Array, Array]:

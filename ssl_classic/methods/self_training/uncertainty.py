@@ -1,6 +1,6 @@
 """Uncertainty-aware pseudo-label selection (UPS): believe what stays put when the model is shaken.
 
-Each round a fresh model f = softmax(W x + b) minimises
+Each round a fresh model f = softmax(W phi(x) + b) minimises
 
     sum_{i in P} -log f_{y_i}(x_i)
         + |P| / |N| sum_{j in N} -(1 / |g_j|) sum_{c in g_j} log(1 - f_c(x_j))  +  |W|^2 / (2 C).
@@ -12,12 +12,14 @@ gradient, and ``ensembles`` does the shaking.
 
 from typing import Any
 
+from scipy import sparse
 from sklearn.utils import Tags, check_random_state
 
 from ...arrays import Array, Seed, Table
 from ...base import IterativeClassifier, SemiSupervisedClassifier, WrapperMixin
 from ...parameters import check_choice, check_integer, check_real
 from ..supervised import SoftmaxRegression
+from .ensembles import Features
 from .gates import Gate
 from .loop import SelfTrainingLoop
 from .multilabel import MultiLabelMixin
@@ -26,6 +28,8 @@ from .uncertain_learners import BaggingLearner, Gating, LinearLearner
 
 #: With fewer features than this, dropping one removes the signal instead of shaking it.
 DROPOUT_FEATURES = 20
+#: The width of the hidden layer, or ten units a class if that is more.
+LANDMARKS = 300
 
 
 class UncertaintyAwareSelfTraining(
@@ -38,11 +42,14 @@ class UncertaintyAwareSelfTraining(
     Parameters
     ----------
     estimator : classifier or pipeline with ``predict_proba``, optional
-        It is bagged, and gets positive pseudo-labels only. The default is the linear model above.
+        It is bagged, and gets positive pseudo-labels only. The default is the model above.
+    kernel : {"auto", "linear", "rbf"}, default="auto"
+        phi is the scaled x itself, or a fixed hidden layer of about 300 RBF units. "auto" takes
+        the first for sparse X and the second for dense.
     spread : {"auto", "dropout", "bagging"}, default="auto"
-        What differs between passes. "auto" is dropout for the linear model from 20 features on.
+        What differs between passes. "auto" is dropout if phi has 20 features or more.
     n_passes : int, default=10
-    dropout : float, default=0.05
+    dropout : float, default=0.1
         The share of features that are zeroed, in training and in each pass.
     positive_confidence : float, optional
         tau_p, the least mean probability of a positive label: 0.7, or 0.5 for a multi-label y.
@@ -52,18 +59,21 @@ class UncertaintyAwareSelfTraining(
         Unused with two classes, where a negative label is a positive one in disguise.
     negative_confidence : float, optional
         tau_n: a negative label's mean probability must be below this; min(0.05, 0.5 / K) for K
-        classes, which a uniform prediction cannot pass, and 0.2 for a multi-label y.
-    negative_uncertainty : float, default=0.005
-        kappa_n, the same as kappa_p for negative labels.
+        classes, which a uniform prediction cannot pass, and 0.4 for a multi-label y.
+    negative_uncertainty : float, optional
+        kappa_n, the bound on its standard deviation: 0.005, or 0.05 for a multi-label y.
     uncertainty_quantile : float, default=0
         Raise each kappa, where needed, until this share of the confident labels passes.
     temperature : float, default=2
         Divides the logits when negative labels are chosen.
-    balance_rounds : int, default=5
-        In this many first rounds each class keeps as many positive labels as the scarcest has,
-        or 25, those of least spread. Unused for a multi-label y.
+    balance : {"expected", "equal"}, default="expected"
+    balance_rounds : int, default=9
+        In this many first rounds the positive labels of most spread are cut, to no fewer than 25
+        a class, until the classes have the shares expected in the pool, or equal shares as in the
+        paper. Expected are the labels' shares, unless the supervised model's predictions differ
+        from them by more than a fifth of the pool. Unused for a multi-label y.
     C : float, default=300
-        The inverse penalty of the linear model, as in :class:`~ssl_classic.SoftmaxRegression`.
+        The inverse penalty, as in :class:`~ssl_classic.SoftmaxRegression`.
     max_iter : int, default=50
     tol : float, default=0.01
         Stop when the pseudo-labels grow, and the pool's predictions move, by less than this share.
@@ -99,17 +109,19 @@ class UncertaintyAwareSelfTraining(
         self,
         estimator: Any = None,
         *,
+        kernel: str = "auto",
         spread: str = "auto",
         n_passes: int = 10,
-        dropout: float = 0.05,
+        dropout: float = 0.1,
         positive_confidence: float | None = None,
         positive_uncertainty: float = 0.1,
         negative_labels: bool = True,
         negative_confidence: float | None = None,
-        negative_uncertainty: float = 0.005,
+        negative_uncertainty: float | None = None,
         uncertainty_quantile: float = 0.0,
         temperature: float = 2.0,
-        balance_rounds: int = 5,
+        balance: str = "expected",
+        balance_rounds: int = 9,
         C: float = 300.0,
         max_iter: int = 50,
         tol: float = 0.01,
@@ -117,6 +129,7 @@ class UncertaintyAwareSelfTraining(
         verbose: bool = False,
     ) -> None:
         self.estimator = estimator
+        self.kernel = kernel
         self.spread = spread
         self.n_passes = n_passes
         self.dropout = dropout
@@ -127,6 +140,7 @@ class UncertaintyAwareSelfTraining(
         self.negative_uncertainty = negative_uncertainty
         self.uncertainty_quantile = uncertainty_quantile
         self.temperature = temperature
+        self.balance = balance
         self.balance_rounds = balance_rounds
         self.C = C
         self.max_iter = max_iter
@@ -135,6 +149,7 @@ class UncertaintyAwareSelfTraining(
         self.verbose = verbose
 
     def _fit_scores(self, X: Table, codes: Array) -> Array:
+        check_choice("kernel", self.kernel, ["auto", "linear", "rbf"])
         check_choice("spread", self.spread, ["auto", "dropout", "bagging"])
         check_integer("n_passes", self.n_passes, 2)
         check_real("dropout", self.dropout, 0, 1)
@@ -144,30 +159,36 @@ class UncertaintyAwareSelfTraining(
         if self.estimator is not None:
             self._check_estimator()
             return self._self_train(BaggingLearner(*shared, estimator=self.estimator))
-        drops = (
-            X.shape[1] >= DROPOUT_FEATURES if self.spread == "auto" else self.spread == "dropout"
-        )
+        is_rbf = not sparse.issparse(X) if self.kernel == "auto" else self.kernel == "rbf"
+        features = Features(X, is_rbf * max(LANDMARKS, 10 * len(self.classes_)), seed)
+        width = features.kernel.n_features if features.kernel else X.shape[1]
+        drops = width >= DROPOUT_FEATURES if self.spread == "auto" else self.spread == "dropout"
         dropout = self.dropout if drops else None
-        return self._self_train(LinearLearner(*shared, C=self.C, dropout=dropout))
+        return self._self_train(
+            LinearLearner(*shared, features=features, C=self.C, dropout=dropout)
+        )
 
     def _gating(self) -> Gating:
         K = len(self.classes_)
-        tau_p, tau_n = (0.5, 0.2) if self.multilabel_ else (0.7, min(0.05, 0.5 / K))
-        tau_p = tau_p if self.positive_confidence is None else self.positive_confidence
-        tau_n = tau_n if self.negative_confidence is None else self.negative_confidence
+        # Negative cells are a multi-label model's only counterweight, so more of them must pass.
+        usual = (0.5, 0.4, 0.05) if self.multilabel_ else (0.7, min(0.05, 0.5 / K), 0.005)
+        given = self.positive_confidence, self.negative_confidence, self.negative_uncertainty
+        tau_p, tau_n, kappa_n = (a if b is None else b for a, b in zip(usual, given, strict=True))
         check_real("positive_confidence", tau_p, 0, 1, "[]")
         check_real("negative_confidence", tau_n, 0, 1, "[]")
         check_real("positive_uncertainty", self.positive_uncertainty, ends="[]")
-        check_real("negative_uncertainty", self.negative_uncertainty, ends="[]")
+        check_real("negative_uncertainty", kappa_n, ends="[]")
         check_real("uncertainty_quantile", self.uncertainty_quantile, 0, 1, "[]")
         check_real("temperature", self.temperature, ends="()")
+        check_choice("balance", self.balance, ["expected", "equal"])
         check_integer("balance_rounds", self.balance_rounds, 0)
         check_choice("negative_labels", self.negative_labels, [False, True])
         negatives = self.negative_labels and self.estimator is None and (self.multilabel_ or K > 2)
         return Gating(
             Gate(tau_p, self.positive_uncertainty, self.uncertainty_quantile),
-            Gate(tau_n if negatives else 0, self.negative_uncertainty, self.uncertainty_quantile),
+            Gate(tau_n if negatives else 0, kappa_n, self.uncertainty_quantile),
             self.temperature,
+            self.balance,
             self.balance_rounds,
         )
 
@@ -177,7 +198,7 @@ class UncertaintyAwareSelfTraining(
             raise ValueError("estimator needs predict_proba. For margins use SelfTraining.")
         if self.spread == "dropout" or self.multilabel_:
             raise ValueError(
-                "spread='dropout' and a multi-label y need the built-in linear model: "
+                "spread='dropout' and a multi-label y need the built-in model: "
                 "leave estimator as None."
             )
 

@@ -53,8 +53,9 @@ class WrappedLearner(Learner):
 
     def __post_init__(self) -> None:
         self.n_classes = int(self.codes.max()) + 1
-        self.pool = np.flatnonzero(self.codes == UNLABELED)
-        self.labeled = np.setdiff1d(np.flatnonzero(self.codes != UNLABELED), self.held_out)
+        self.is_given = self.codes != UNLABELED
+        self.pool = np.flatnonzero(~self.is_given)
+        self.labeled = np.setdiff1d(np.flatnonzero(self.is_given), self.held_out)
         self.nothing = no_labels(len(self.codes), self.n_classes)
 
     def train(self, pseudo: Array, previous: Any) -> tuple[Any, Array]:
