@@ -7,6 +7,9 @@ from scipy.special import gammaln, log_softmax, softmax
 from ..arrays import Array
 from ..labels import one_hot
 
+#: The most that class balance may add to or take from a log-probability.
+MAX_SHIFT = 0.75
+
 
 def tempered(scores: Array, temperature: float | None, shift: Array | float = 0.0) -> Array:
     """Return the probabilities. A temperature of None says that the scores already are."""
@@ -44,11 +47,16 @@ def class_shares(counts: Array) -> Array:
     return np.asarray(posterior @ ((counts + a[:, None]) / (l + K * a[:, None])))
 
 
-def balancing_shift(P: Array, shares: Array, steps: int = 50) -> Array:
-    """Return the shift of the log-probabilities P that makes their column means ``shares``."""
+def balancing_shift(P: Array, shares: Array) -> Array:
+    """Return a shift of log P that moves its column means most of the way to ``shares``.
+
+    The shares are only an estimate, and wrong if labels were collected class by class. So the
+    shift is bounded: it settles doubtful rows and cannot cut into a clear cluster.
+    """
     factors = np.ones(len(shares))
-    for _ in range(steps):
+    for _ in range(30):
         mass = factors * (1 / (P @ factors) @ P) / len(P)
         factors *= shares / np.maximum(mass, 1e-12)
         factors = np.maximum(factors / factors.max(), 1e-12)
-    return np.log(factors)
+    shift = np.log(factors)
+    return np.clip(0.75 * (shift - np.median(shift)), -MAX_SHIFT, MAX_SHIFT)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from ..arrays import Array, Matrix
+from ..arrays import Array, Matrix, Table, row_blocks
 from ..solvers.components import principal_components
 from ..solvers.scaling import Scaling, isotropic_scaling
 
@@ -40,9 +40,9 @@ class View:
         features = self._unit.apply(self._rescale(X))
         return features if self.is_text else np.clip(features, -1e9, 1e9, out=features)
 
-    def components(self, features: Matrix) -> Array:
-        """Return the principal components of scaled rows."""
-        return self._components.apply(features)
+    def components(self, X: Matrix) -> Array:
+        """Return the principal components of the scaled columns."""
+        return self._components.apply(self.features(X))
 
     def project(self, Z: Array, space: str) -> Array:
         """Return a space such as "top 4", "leading" or "whitened 0.1" from the components Z."""
@@ -60,23 +60,28 @@ class View:
 
 
 class Spaces:
-    """Some rows in each view's spaces, computed when first asked for."""
+    """Some rows in each view's spaces, computed when first asked for.
 
-    def __init__(self, views: dict[str, View], X: Matrix) -> None:
-        self._views, self._X = views, X
-        self._known: dict[tuple[str, str], Matrix] = {}
+    The view "input" has two spaces: the rows as "given", and as "numbers".
+    """
+
+    def __init__(self, views: dict[str, View], given: Table, numbers: Matrix) -> None:
+        self._views = views
+        self._known = {("input", "given"): given, ("input", "numbers"): numbers}
 
     def __call__(self, view: str, space: str) -> Matrix:
         if (view, space) not in self._known:
             self._known[view, space] = self._compute(view, space)
         return self._known[view, space]
 
-    def _compute(self, view: str, space: str) -> Matrix:
+    def _compute(self, name: str, space: str) -> Matrix:
+        view, X = self._views[name], self("input", "numbers")
         if space == "features":
-            return self._views[view].features(self._X)
-        if space == "components":
-            return self._views[view].components(self(view, "features"))
-        return self._views[view].project(self(view, "components"), space)
+            return view.features(X)
+        if space == "components":  # in blocks, so that no scaled copy of a large X is made
+            blocks = row_blocks(X.shape[0], X.size // X.shape[0], 2**22)
+            return np.vstack([view.components(X[rows]) for rows in blocks])
+        return view.project(self(name, "components"), space)
 
 
 def learn_views(X: Matrix) -> dict[str, View]:
