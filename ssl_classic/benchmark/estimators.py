@@ -33,8 +33,9 @@ THE_SIX = (
 )
 BASE_CLASSES = ("SemiSupervisedClassifier", "IterativeClassifier")
 FOR_GRAPHS = ("GraphPropagation", "GraphSpreading", "PoissonLearning")
-#: With any of these parameters at 0, a method ignores the unlabeled rows.
-UNLABELED_WEIGHTS = ("unlabeled_weight", "entropy_weight", "C_unlabeled")
+#: With any of these parameters at 0, a method ignores the unlabeled rows. The TSVM's C_unlabeled is
+#: not among them: to give it also changes how the features are scaled.
+UNLABELED_WEIGHTS = ("unlabeled_weight", "entropy_weight")
 #: What a method that needs dense input sees of sparse input.
 DENSE_COMPONENTS = 100
 
@@ -102,14 +103,14 @@ def unused_name(name: str, taken: Mapping[str, Any]) -> str:
 def supervised_twin(estimator: Any) -> Any:
     """Return the same method without the unlabeled rows.
 
-    That is the estimator with its weight on unlabeled rows at zero if it has one, and otherwise
+    That is the estimator with ``unlabeled_weight`` or ``entropy_weight`` at zero, and otherwise
     the estimator fitted on the labeled rows alone.
 
     Examples
     --------
-    >>> from ssl_classic import GraphPropagation, TransductiveSVM
-    >>> supervised_twin(TransductiveSVM())
-    TransductiveSVM(C_unlabeled=0)
+    >>> from ssl_classic import GaussianEM, GraphPropagation
+    >>> supervised_twin(GaussianEM())
+    GaussianEM(unlabeled_weight=0)
     >>> supervised_twin(GraphPropagation())
     LabeledOnly(estimator=GraphPropagation())
     """

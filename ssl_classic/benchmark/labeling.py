@@ -52,6 +52,9 @@ def fill_labels(data: Dataset, method: str | None = None, random_state: int = 0)
 
     if hasattr(model, "estimated_accuracy_"):
         accuracies = model.estimated_accuracy_, model.baseline_accuracy_
+        if not np.isnan(model.estimated_accuracy_):
+            low, high = (100 * end for end in model.gain_interval_)
+            remarks.append(f"The gain is {low:+z.1f} to {high:+z.1f} points (95% interval).")
     else:
         baseline = named_estimator(BASELINE, data)
         accuracies = held_out_accuracy(estimator), held_out_accuracy(baseline)

@@ -52,7 +52,6 @@ def summarize(
         if name != "error":
             p = pd.Series(2 * stats.t.sf((mean / sem).abs(), df), mean.index)
             summary[f"{name}_p"] = p.groupby(SETTING).transform(_holm)
-    summary[["error_low", "error_high"]] = summary[["error_low", "error_high"]].clip(0, 1)
     summary["rank"], summary["seconds"] = measures["rank"].mean(), measures["seconds"].median()
     return summary.reset_index()
 

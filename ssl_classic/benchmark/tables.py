@@ -89,7 +89,7 @@ def _with_interval(summary: pd.DataFrame, name: str) -> list[str]:
     texts = []
     for row in summary.to_dict("records"):
         text = _number(100 * row[name], ".1f" if name == "error" else "+z.1f")
-        half_width = max(row[f"{name}_high"] - row[name], row[name] - row[f"{name}_low"])
+        half_width = row[f"{name}_high"] - row[name]
         if not np.isnan(half_width):
             text += f" ± {100 * half_width:.1f}"
         texts.append(text + "*" * (row.get(f"{name}_p", 1) < 0.05))

@@ -66,6 +66,11 @@ def test_the_twin_has_no_weight_on_unlabeled_rows():
     assert errors(results, "EM").mean() < errors(results, "none").mean()
 
 
+def test_no_twin_is_a_straw_man_on_unscaled_features():
+    results = compare(["GaussianEM", "Entropy", "TransductiveSVM"], "wine", n_labeled=45, **QUICK)
+    assert results["twin_transductive_error"].max() < 0.15
+
+
 def test_hidden_labels_never_reach_a_fit():
     noise = np.random.default_rng(0).integers(2, size=150)
     results = compare(None, (X, noise), **QUICK)
