@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, make_moons
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -62,6 +62,14 @@ def s6(data: Path) -> Iterator[Figure]:
             yield speedup(f"SelfTraining, {what}", seconds, peer_time, target, note)
 
 
+def s10(data: Path) -> Iterator[Figure]:
+    X, y_true = make_moons(500, noise=0.1, random_state=0)
+    y = hide_labels(y_true, 10, random_state=0)
+    grid = np.mgrid[-2:3:100j, -1:2:100j].reshape(2, -1).T
+    seconds, _ = timed(lambda: SelfTraining(random_state=0).fit(X, y).predict(grid))
+    yield Figure("SelfTraining(), fit and grid", seconds, 0.1, False, "s")
+
+
 def rare(data: Path) -> Iterator[Figure]:
     """Recall of the rare class of the bank data, from 200 labels and the mixed frame."""
     X = pd.read_csv(data / "bank_marketing.csv").drop(columns="id")
@@ -88,9 +96,9 @@ def rare(data: Path) -> Iterator[Figure]:
         )
 
 
-def _error_and_ece(model: Any, X: Any, y_true: Any, per_class: int) -> Any:
+def _error_and_ece(model: Any, samples: list[Any], per_class: int) -> Any:
     results = []
-    for seed in DRAWS:
+    for seed, (X, y_true) in enumerate(samples):
         y = hide_labels(y_true, per_class=per_class, random_state=seed)
         fitted, hidden = clone(model).set_params(random_state=seed).fit(X, y), np.isnan(y)
         ece = expected_calibration_error(y_true[hidden], fitted.class_scores_[hidden])
@@ -99,18 +107,21 @@ def _error_and_ece(model: Any, X: Any, y_true: Any, per_class: int) -> Any:
 
 
 def ups(data: Path) -> Iterator[Figure]:
-    """The target is plain thresholding's lowest error, at a threshold chosen in hindsight."""
+    """Ten draws. The target is plain thresholding's error at its best threshold in hindsight."""
     fashion = load_npz(data, "fashion_mnist")
     sets = {
-        "digits": load_digits(return_X_y=True),
-        "Fashion-MNIST, last 5,000": (fashion["X"][-5000:] / 255, fashion["y"][-5000:]),
+        "digits": [load_digits(return_X_y=True)] * 10,
+        "Fashion-MNIST": [
+            (fashion["X"][rows] / 255, fashion["y"][rows])
+            for rows in np.split(np.arange(30_000, 70_000), 10)
+        ],
     }
     others = {"labels only": LabeledOnly()}
     others |= {name: UncertaintyAwareSelfTraining(**p) for name, p in ABLATIONS.items()}
     plain = [SelfTraining(selection=Threshold(t), drop_rate=0) for t in (0.7, 0.8, 0.9)]
-    for name, (X, y_true) in sets.items():
+    for name, samples in sets.items():
         for per_class in 5, 10:
-            task = X, y_true, per_class
+            task = samples, per_class
             measured, ece = _error_and_ece(UncertaintyAwareSelfTraining(), *task)
             target = min(_error_and_ece(model, *task)[0] for model in plain)
             parts = [
@@ -142,4 +153,4 @@ def multilabel(data: Path) -> Iterator[Figure]:
         yield Figure(f"UPS, {name}, micro F1", ours, round(alone, 1), True, note="labels only")
 
 
-ROWS = [a7, s6, rare, ups, multilabel]
+ROWS = [a7, s6, s10, rare, ups, multilabel]

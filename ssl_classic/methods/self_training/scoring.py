@@ -3,11 +3,14 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
+from sklearn.utils import check_array
 
 from ...arrays import Array, Table, count_rows, row_blocks, take_rows
 from ...base import ScoreKind, class_scores, score_kind
 from ...pseudo_labels import Candidates, Selection
+from ...solvers.outliers import far_outliers
 
 #: Rows scored at once. It bounds what a pipeline's transformers and a kernel make of the pool.
 BLOCK_ROWS = 2**14
@@ -24,6 +27,16 @@ def check_classifier(estimator: Any) -> None:
         )
     if not (is_estimator and is_classifier(estimator)):
         raise ValueError(f"estimator must be a scikit-learn classifier, got {estimator!r}.")
+
+
+def strays(X: Table, labeled: Array) -> Array:
+    """Return the unlabeled rows of a numeric table that lie absurdly far from the others.
+
+    A linear model is surest of just these, and one of them would set the scale of every feature.
+    """
+    if sparse.issparse(X):
+        return far_outliers(abs(X).max(axis=1).toarray().reshape(-1, 1), labeled)
+    return far_outliers(check_array(X, dtype=[np.float64, np.float32]), labeled)
 
 
 def scores_in_blocks(classifier: Any, X: Table, kind: ScoreKind | None = None) -> Array:

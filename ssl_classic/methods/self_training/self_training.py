@@ -24,7 +24,7 @@ from ...parameters import check_choice, check_integer, check_real
 from ...pseudo_labels import Curriculum, Selection
 from ..supervised import SoftmaxRegression
 from .loop import SelfTrainingLoop
-from .scoring import check_classifier, scores_in_blocks
+from .scoring import check_classifier, scores_in_blocks, strays
 from .streaming import learn_from_chunks
 from .wrapped import WrappedLearner, hold_out
 
@@ -142,6 +142,8 @@ class SelfTraining(WrapperMixin, SelfTrainingLoop, IterativeClassifier):
         learner = WrappedLearner(
             estimator, X, codes, self._rule(), self.keep, self.drop_rate, rng, self.held_out_
         )
+        if self.estimator is None:
+            learner.pool = np.setdiff1d(learner.pool, strays(X, self.labeled_), assume_unique=True)
         if stops_early:
             learner.scorer, learner.patience = scorer, self.patience
         return self._self_train(learner)

@@ -12,18 +12,20 @@ gradient, and ``ensembles`` does the shaking.
 
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags, check_random_state
 
 from ...arrays import Array, Seed, Table
 from ...base import IterativeClassifier, SemiSupervisedClassifier, WrapperMixin
+from ...labels import UNLABELED
 from ...parameters import check_choice, check_integer, check_real
 from ..supervised import SoftmaxRegression
 from .ensembles import Features
 from .gates import Gate
 from .loop import SelfTrainingLoop
 from .multilabel import MultiLabelMixin
-from .scoring import check_classifier
+from .scoring import check_classifier, strays
 from .uncertain_learners import BaggingLearner, Gating, LinearLearner
 
 #: With fewer features than this, dropping one removes the signal instead of shaking it.
@@ -160,13 +162,15 @@ class UncertaintyAwareSelfTraining(
             self._check_estimator()
             return self._self_train(BaggingLearner(*shared, estimator=self.estimator))
         is_rbf = not sparse.issparse(X) if self.kernel == "auto" else self.kernel == "rbf"
-        features = Features(X, is_rbf * max(LANDMARKS, 10 * len(self.classes_)), seed)
+        far = strays(X, (codes != UNLABELED).reshape(len(codes), -1).any(axis=1))
+        near = X[np.delete(np.arange(len(codes)), far)] if len(far) else X
+        features = Features(near, is_rbf * max(LANDMARKS, 10 * len(self.classes_)), seed)
         width = features.kernel.n_features if features.kernel else X.shape[1]
         drops = width >= DROPOUT_FEATURES if self.spread == "auto" else self.spread == "dropout"
         dropout = self.dropout if drops else None
-        return self._self_train(
-            LinearLearner(*shared, features=features, C=self.C, dropout=dropout)
-        )
+        learner = LinearLearner(*shared, features=features, C=self.C, dropout=dropout)
+        learner.pool = np.setdiff1d(learner.pool, far, assume_unique=True)
+        return self._self_train(learner)
 
     def _gating(self) -> Gating:
         K = len(self.classes_)
