@@ -104,7 +104,7 @@ def optimum(data: Path, n_problems: int = 100) -> Iterator[Figure]:
     found = []
     for seed in range(n_problems):
         X, y, setting = small_problem(seed)
-        best = ExactTransductiveSVM(**setting).fit(X, y).objective_
+        best = ExactTransductiveSVM(**setting).fit(X, y).lower_bound_
         searches = [TransductiveSVM(**setting, n_restarts=n, random_state=0) for n in (None, 0)]
         found.append([model.fit(X, y).objective_ <= best * (1 + 1e-4) for model in searches])
     share, plain = 100 * np.mean(found, axis=0)

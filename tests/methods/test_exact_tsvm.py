@@ -55,6 +55,8 @@ def test_three_dozen_rows_in_two_moons_are_proven():
     model = ExactTransductiveSVM("rbf", 10.0, 10.0, gamma=4.0).fit(X, y)
     assert model.converged_
     assert_array_equal(model.transduction_, y_true)
+    local = TransductiveSVM("rbf", 10.0, 10.0, gamma=4.0, random_state=0).fit(X, y)
+    assert local.objective_ == pytest.approx(model.objective_, rel=1e-4)
 
 
 def test_running_out_of_nodes_warns_and_keeps_a_true_bound():

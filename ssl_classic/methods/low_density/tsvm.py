@@ -57,7 +57,7 @@ class TransductiveSVM(TransductiveSVMMixin, IterativeClassifier):
     annealing_rate : float, default=3
         About the factor by which the unlabeled cost grows from stage to stage.
     n_restarts : int, optional
-        Further searches from random labels. By default up to 60 on a pool of at most 60 rows.
+        Further searches from other starts. By default up to 60 on a pool of at most 60 rows.
     max_landmarks : int, default=2000
         The RBF kernel is exact up to this many rows, and of this rank beyond.
     max_iter : int, default=10000

@@ -95,7 +95,8 @@ class TransductiveSVMMixin:
         supervised.fit(Y, C * weights[codes[labeled]], tol=1e-3)
         start = supervised.theta
         if shares is None:
-            predicted = class_scores(logits(features, start[:, :-1], start[:, -1]).T).argmax(axis=0)
+            outputs = SquaredHingeSVM(features, len(Y), start=start).outputs
+            predicted = class_scores(outputs).argmax(axis=0)
             shares = estimate_shares(n_labels, class_counts(predicted[pool], n_classes))
         counts = round_to_counts(shares, len(pool))
         return Problem(features, codes, pool, counts, C, C_unlabeled, origin, start, unit)
@@ -120,8 +121,8 @@ class TransductiveSVMMixin:
         if self.kernel == "rbf":
             size = 1.0
             if self.gamma is None:
-                scaled = isotropic_scaling(X).apply(X)
-                size = neighbourhood_size(scaled, max(0.02, min(0.5, 3 / X.shape[0])))
+                share = np.clip(3 / X.shape[0], 0.02, 0.5)  # three neighbours at least
+                size = neighbourhood_size(isotropic_scaling(X).apply(X), share)
             self._map = KernelFeatures(
                 X,
                 self.gamma,

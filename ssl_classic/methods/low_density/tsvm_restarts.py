@@ -13,6 +13,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 
 from ...arrays import Array
 from ...labels import one_hot
+from ...solvers.kernels import squared_distances
 from .tsvm_problem import Problem, Solution
 from .tsvm_search import LabelSearch, better
 
@@ -25,13 +26,18 @@ def restarts(
 ) -> Iterator[Solution]:
     """Yield the best solution so far after each of ``n`` further descents.
 
-    They start in turn from a random hyperplane, from the best labels with a part reshuffled, and
-    from the best labels after the most promising switch not yet tried.
+    The first few follow chains of close rows. The others start in turn from a random hyperplane,
+    from the best labels with a part reshuffled, and from the best labels after the most
+    promising switch not yet tried.
     """
     problem = search.problem
     Q = least_squares_form(problem) if n > 0 and len(problem.codes) <= _FEW_ROWS else None
     tried = {best.labels.tobytes()}
-    for attempt in range(n):
+    chains = [] if Q is None else [_along_chains(problem, reach) for reach in (1, 4, 16)[:n]]
+    for scores in chains:
+        best = better(best, search.descend_from(search.balanced(scores)))
+        yield best
+    for attempt in range(n - len(chains)):
         if attempt % 3 == 0:
             W = rng.standard_normal((problem.features.shape[1], len(problem.counts)))
             scores = problem.features @ W.astype(problem.features.dtype)
@@ -50,6 +56,17 @@ def restarts(
             tried.add(labels.tobytes())
             best = better(best, search.descend_from(labels))
         yield best
+
+
+def _along_chains(problem: Problem, reach: float) -> Array:
+    """Return the pool's harmonic scores on a graph whose edges lengthen with ``reach``."""
+    X, pool = problem.features.astype(float), problem.pool
+    D = squared_distances(X, X)
+    nearest = np.where(D > 1e-9 * D.max(), D, np.inf).min(axis=1)
+    W = np.exp(-D / (reach * np.median(nearest))) + 1e-12  # every row stays connected
+    np.fill_diagonal(W, 0)
+    L_uu = np.diag(W[pool].sum(axis=1)) - W[np.ix_(pool, pool)]
+    return np.linalg.solve(L_uu, W[pool] @ one_hot(problem.codes, len(problem.counts))).T
 
 
 def least_squares_form(problem: Problem) -> Array:
