@@ -62,7 +62,7 @@ def _along_chains(problem: Problem, reach: float) -> Array:
     """Return the pool's harmonic scores on a graph whose edges lengthen with ``reach``."""
     X, pool = problem.features.astype(float), problem.pool
     D = squared_distances(X, X)
-    nearest = np.where(D > 1e-9 * D.max(), D, np.inf).min(axis=1)
+    nearest = np.where(1e-9 * D.max() < D, D, np.inf).min(axis=1)
     W = np.exp(-D / (reach * np.median(nearest))) + 1e-12  # every row stays connected
     np.fill_diagonal(W, 0)
     L_uu = np.diag(W[pool].sum(axis=1)) - W[np.ix_(pool, pool)]
