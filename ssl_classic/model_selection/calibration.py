@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..labels import one_hot
 
 #: The most that class balance may add to or take from a log-probability.
-MAX_SHIFT = 0.75
+MAX_SHIFT = 1.0
 
 
 def tempered(scores: Array, temperature: float | None, shift: Array | float = 0.0) -> Array:

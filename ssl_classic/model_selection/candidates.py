@@ -156,8 +156,8 @@ def _kernels(problem: Problem, name: str, view: View, with_graphs: bool) -> Iter
         spaces = problem.spaces("sample")
         graph = KNNGraph(25).fit(spaces(name, "leading"))
         yield candidate("graph 25", "graphs", GraphKernel(25, graph=graph), "leading")
-        yield candidate("graph 10", "graphs", GraphKernel(10, graph=graph), "leading")
+        yield candidate("graph 10", "graphs", GraphKernel(10, epsilon=0.01, graph=graph), "leading")
         kernel = GraphKernel(20, weights="reconstruction", power=1, epsilon=1e-3, graph=graph)
         yield candidate("tangent graph", "graphs", kernel, "leading")
         if is_main and not view.is_text:
-            yield candidate("graph 10", "graphs", GraphKernel(10), "sphered")
+            yield candidate("graph 10", "graphs", GraphKernel(10, epsilon=0.01), "sphered")

@@ -185,7 +185,7 @@ class _Measurements:
         dates = _dates(column)
         parts = {"": (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds() / 86_400}
         at = dates.dt
-        turns = {"year": at.dayofyear / 366, "week": at.dayofweek / 7, "day": at.hour / 24}
+        turns = {"year": at.day_of_year / 366, "week": at.day_of_week / 7, "day": at.hour / 24}
         for cycle, turn in turns.items():
             parts[f" {cycle} sine"] = np.sin(2 * np.pi * turn)
             parts[f" {cycle} cosine"] = np.cos(2 * np.pi * turn)

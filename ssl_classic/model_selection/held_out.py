@@ -15,7 +15,7 @@ from ..arrays import Array, Table, take_rows
 from ..base import ScoreKind, SemiSupervisedClassifier, class_scores, score_kind
 from ..labels import UNLABELED, encode_labels, with_nan
 from ..parameters import check_choice, check_integer
-from .closed_forms import closed_form
+from .closed_forms import closed_forms
 from .folds import LabeledKFold, labeled_scorer, testable_rows
 from .sharing import final_step, share_label_free_work
 
@@ -87,7 +87,7 @@ def out_of_fold(
     estimators = as_list(estimator)
     if protocol == "transductive":
         jobs = share_label_free_work(estimators, X)
-        scores = [closed_form(clone(model), Z, codes, folds) for model, Z in jobs]
+        scores = closed_forms(jobs, codes, folds)
     else:
         jobs, scores = (
             [(model, X) for model in estimators],

@@ -8,7 +8,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.utils import check_random_state
+from sklearn.pipeline import Pipeline
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..arrays import Array, Seed, Table, count_rows, take_rows
@@ -101,7 +102,7 @@ class PermutationSelector(WrapperMixin, SemiSupervisedClassifier):
     def _inner(self) -> Any:
         return self._models()[0]
 
-    def transform(self, X: Table) -> Table:
+    def select(self, X: Table) -> Table:
         """Return the columns that were kept, in the container that X came in."""
         check_is_fitted(self)
         return take_columns(self._validate_X(X, reset=False), np.flatnonzero(self.support_))
@@ -142,8 +143,11 @@ class PermutationSelector(WrapperMixin, SemiSupervisedClassifier):
     def _validate_X(self, X: Table, reset: bool) -> Table:
         if hasattr(X, "iloc") and X.ndim == 2:
             return super()._validate_X(X, reset)
+        # A dropped column never reaches the model, so what that would refuse is refused here.
+        inner = self._inner()
+        is_strict = not isinstance(inner, Pipeline) and not get_tags(inner).input_tags.allow_nan
         return validate_data(
-            self, X, reset=reset, accept_sparse="csr", dtype=None, ensure_all_finite=False
+            self, X, reset=reset, accept_sparse="csr", dtype=None, ensure_all_finite=is_strict
         )
 
     def _check_parameters(self, X: Table) -> None:

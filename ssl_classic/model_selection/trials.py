@@ -63,7 +63,7 @@ def _ridge_trial(
     seen = np.isin(problem.judged, problem.anchors)
     held_out = _scores_of_unseen(function, candidate, problem, seen)
     held_out[seen] = fit.leave_one_out()[is_judged]
-    is_few = len(problem.labeled) < FEW_LABELS
+    is_few = len(problem.anchors) < 2 * FEW_LABELS and len(seen) < FEW_LABELS and seen.all()
     return Trial(
         candidate._replace(name=f"{candidate.name}, ridge {ridge}", model=None),
         held_out,

@@ -2,7 +2,7 @@
 
 With few labels the best held-out loss is mostly luck, so no candidate is picked outright:
 
-    weight_c  proportional to  prior_c (loss_c + 2)^(-1.5 sqrt(m))
+    weight_c  proportional to  prior_c (loss_c + 4)^(-1.7 sqrt(m))
 
 where loss_c is summed over the m held-out labels. With many labels, greedy selection takes over,
 because it also finds candidates whose mistakes cancel.
@@ -36,7 +36,7 @@ def squared_loss(scores: Array, Y: Array) -> Array:
 
 def exponential_weights(losses: Array, m: int, prior: Array) -> Array:
     """Return weights along the last axis. Candidate 0, the baseline, rules while m is tiny."""
-    weights = softmax(np.log(prior) - 1.5 * np.sqrt(m) * np.log(losses + 2), axis=-1)
+    weights = softmax(np.log(prior) - 1.7 * np.sqrt(m) * np.log(losses + 4), axis=-1)
     caution = np.exp(-((m / 4) ** 2))
     weights *= 1 - caution
     weights[..., 0] += caution

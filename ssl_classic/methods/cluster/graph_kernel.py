@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from ...arrays import Array, Matrix, row_blocks
 from ...graph import KNNGraph, Neighbors
@@ -54,6 +55,14 @@ def favour_mutual(A: Matrix) -> Matrix:
     return sparse.csr_array(A.multiply(A.T).sqrt() + ONE_SIDED * (A + A.T))
 
 
+def crossing_epsilon(W: Matrix) -> float:
+    """A walk lasts 1 / epsilon steps, and needs h^2 of them to cross a graph h edges deep."""
+    component = csgraph.connected_components(W, directed=False)[1]
+    in_largest = np.bincount(component)[component] == np.bincount(component).max()
+    hops = csgraph.dijkstra(W, indices=np.argmax(in_largest * W.sum(axis=1)), unweighted=True)
+    return 1 / max(100.0, float(hops[np.isfinite(hops)].max()) ** 2)
+
+
 class GraphKernel(Kernel):
     """The regularised Laplacian kernel of a nearest-neighbour graph.
 
@@ -63,7 +72,8 @@ class GraphKernel(Kernel):
     weights : "distance" or "reconstruction", default="distance"
         The second needs dense rows.
     power : int, default=2
-    epsilon : float, default=0.01
+    epsilon : float, optional
+        By default 0.01, or less on a graph with long paths; see :func:`crossing_epsilon`.
     graph : KNNGraph, optional
         Supplies the metric, and its search if it was fitted to the same rows with at least
         ``n_neighbors``. A new row takes the mean of its neighbours on this graph.
@@ -75,7 +85,7 @@ class GraphKernel(Kernel):
         *,
         weights: str = "distance",
         power: int = 2,
-        epsilon: float = 0.01,
+        epsilon: float | None = None,
         graph: KNNGraph | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -91,12 +101,14 @@ class GraphKernel(Kernel):
         check_integer("n_neighbors", self.n_neighbors)
         check_choice("weights", self.weights, ["distance", "reconstruction"])
         check_integer("power", self.power)
-        check_real("epsilon", self.epsilon, ends="()")
+        if self.epsilon is not None:
+            check_real("epsilon", self.epsilon, ends="()")
         self._graph = (self.graph or KNNGraph(self.n_neighbors)).fitted_to(X)
         W, node = self._affinity(), self._graph.node_of_row_
         degrees = W.sum(axis=1)
         self._degrees = np.where(degrees > 0, degrees, 1.0)
-        self._solver = LaplacianSolver(W, ground=self.epsilon * self._degrees)
+        self.epsilon_ = self.epsilon or crossing_epsilon(W)
+        self._solver = LaplacianSolver(W, ground=self.epsilon_ * self._degrees)
         l, n = len(labeled), W.shape[0]
         rows = sparse.csr_array((np.ones(l), node[labeled], np.arange(l + 1)), shape=(l, n))
         self._anchors = sparse.vstack([rows, np.bincount(node)[None] / len(node)], format="csr")

@@ -1,0 +1,165 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_blobs, make_moons
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import SVC
+
+from ssl_classic import AutoSSL, GraphSpreading, SoftmaxRegression, hide_labels
+from ssl_classic.model_selection import problem
+from ssl_classic.model_selection.calibration import class_shares
+from ssl_classic.pseudo_labels import Threshold
+
+MOONS = make_moons(300, noise=0.07, random_state=0)
+
+
+def fit(X, y_true, n_labeled, **options):
+    model = AutoSSL(**options).fit(X, hide_labels(y_true, n_labeled, random_state=0))
+    return model, np.mean((model.transduction_ == y_true)[~model.labeled_])
+
+
+def gaussians(n, d, distance):
+    X, y = np.random.default_rng(0).normal(size=(n, d)), np.arange(n) % 2
+    return X + y[:, None] * distance / np.sqrt(d), y
+
+
+def test_it_finds_a_manifold_and_explains_itself():
+    model, accuracy = fit(*MOONS, 60)
+    board, weights = model.leaderboard_, model.assumption_weights_
+    assert accuracy > 0.99
+    assert max(weights, key=weights.get) == board["assumption"][0] == "manifold"
+    assert set(board["assumption"]) == set(weights)
+    assert board["weight"].sum() == pytest.approx(sum(weights.values())) == pytest.approx(1)
+    assert 0 < model.gain_interval_[0] < model.estimated_gain_ < model.gain_interval_[1]
+
+
+def test_it_finds_clusters_and_its_probabilities_are_confidences():
+    X, y = gaussians(800, 120, 3)
+    model, accuracy = fit(X, y, 60)
+    baseline = SoftmaxRegression().fit(X[model.labeled_], y[model.labeled_])
+    assert accuracy > baseline.score(X, y) + 0.04
+    assert model.predict_proba(X).max(axis=1).mean() == pytest.approx(accuracy, abs=0.06)
+
+
+def test_it_ignores_clusters_that_are_not_the_classes():
+    X, _ = gaussians(400, 6, 12)
+    y = X[:, 0] > X[:, 1]
+    model, accuracy = fit(X, y, 80)
+    assert accuracy > 0.92
+    assert model.assumption_weights_["cluster"] + model.assumption_weights_["manifold"] < 0.5
+
+
+def test_without_evidence_it_is_the_baseline():
+    model, _ = fit(*MOONS, 2)
+    assert model.leaderboard_["candidate"].tolist() == ["baseline"]
+    assert np.isnan(model.estimated_accuracy_)
+    assert model.gain_interval_ == (0, 0)
+    assert fit(*MOONS, 4)[0].leaderboard_.nlargest(1, "weight")["candidate"].item() == "baseline"
+
+
+def test_with_shuffled_labels_the_estimate_is_at_chance_though_the_best_candidate_is_not():
+    X = np.random.default_rng(0).normal(size=(80, 5))
+    labels = [np.random.default_rng(seed).permutation(80) % 2 for seed in range(12)]
+    models = [fit(X, y, 40)[0] for y in labels]
+    assert np.mean([m.leaderboard_["accuracy"].max() for m in models]) > 0.6
+    assert np.mean([m.estimated_accuracy_ for m in models]) < 0.54
+    assert sum(m.gain_interval_[0] > 0 for m in models) <= 1
+
+
+def test_second_stages_are_validated_on_true_labels_only():
+    rng = np.random.default_rng(0)
+    options = {"pseudo_labeling": Threshold(0.6), "feature_reselection": True, "assumptions": []}
+    model, _ = fit(rng.normal(size=(400, 30)), rng.integers(2, size=400), 200, **options)
+    assert len(model.leaderboard_) == 3
+    assert model.leaderboard_["accuracy"].between(0.39, 0.61).all()
+
+
+def test_equal_label_counts_do_not_split_a_large_cluster():
+    X, y = make_blobs([380, 20], centers=[[0, 0], [7, 7]], random_state=0)
+    assert AutoSSL().fit(X, hide_labels(y, per_class=5, random_state=0)).score(X, y) > 0.98
+
+
+def test_class_shares_follow_the_counts_only_when_they_are_telling():
+    assert class_shares(np.array([55, 45]))[0] < 0.52
+    assert class_shares(np.array([90, 10]))[0] > 0.88
+
+
+def test_mixed_frames_and_a_users_own_candidates():
+    rng = np.random.default_rng(0)
+    job = rng.choice(["cook", "pilot", "nurse", None], 150)
+    pay = np.where(rng.random(150) < 0.1, np.nan, rng.lognormal(10, 1, 150))
+    frame, y = pd.DataFrame({"id": range(150), "job": job, "pay": pay}), job == "cook"
+    columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["job"]))
+    own = {"jobs": make_pipeline(columns, LogisticRegression()), "svm": SVC()}
+    model, accuracy = fit(frame, y, 40, candidates=own | {"graph": GraphSpreading()})
+    board = model.leaderboard_.set_index("candidate")
+    assert accuracy == board["accuracy"]["jobs"] == 1
+    assert board["assumption"]["graph"] == "manifold"
+    new = pd.DataFrame({"id": [0, 1], "job": ["cook", "diver"], "pay": [None, 2e4]})
+    assert model.predict(new)[0]
+
+
+def test_texts_and_sparse_counts():
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 2
+    texts = [" ".join(f"w{w}" for w in rng.integers(250, size=12) + 150 * c) for c in y]
+    texts[0] = ""
+    model, accuracy = fit(texts, y, 20)
+    assert accuracy > 0.9
+    assert model.predict(["w1 w2 w3 w4 w5", "w390 w391 w392 w393"]).tolist() == [0, 1]
+    assert fit(sparse.coo_array(model.encoder_.transform(texts)), y, 20)[1] == accuracy
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda X: X * 1e150,
+        lambda X: X * [1e-150, 1e-147],
+        lambda X: np.column_stack([X + 1e6, X[:, 0], np.ones(len(X))]),
+        lambda X: np.vstack([X[:-1], [1e9, -1e9]]),
+        lambda X: np.where(np.arange(600).reshape(-1, 2) % 97 == 0, np.nan, X),
+    ],
+)
+def test_units_outliers_and_gaps_do_no_harm(spoil):
+    assert fit(spoil(MOONS[0]), MOONS[1], 30)[1] > 0.96
+
+
+def test_identical_rows_get_the_commoner_class():
+    model, _ = fit(np.ones((50, 3)), np.arange(50) % 5 == 0, 25)
+    assert not model.predict(np.ones((1, 3)))[0]
+
+
+@pytest.mark.parametrize("n_labeled", [30, 150, 540])
+def test_tables_larger_than_the_sample(monkeypatch, n_labeled):
+    for name, size in [("SAMPLE_ROWS", 200), ("ANCHOR_ROWS", 60), ("JUDGED_ROWS", 300)]:
+        monkeypatch.setattr(problem, name, size)
+    X, y = make_moons(600, noise=0.07, random_state=0)
+    model, accuracy = fit(X, y, n_labeled)
+    assert accuracy > 0.97
+    assert model.estimated_accuracy_ > 0.9
+    assert "graph of all rows" in model.leaderboard_["candidate"].tolist()
+
+
+def test_many_labels_are_weighed_greedily():
+    model, accuracy = fit(*gaussians(500, 3, 2), 320, assumptions=["generative", "cluster"])
+    assert accuracy == pytest.approx(0.84, abs=0.06)  # Bayes' rate
+    assert model.estimated_accuracy_ == pytest.approx(0.84, abs=0.06)
+
+
+def test_threads_change_nothing_and_a_spent_budget_leaves_the_baseline():
+    assert_allclose(fit(*MOONS, 12, n_jobs=2)[0].class_scores_, fit(*MOONS, 12)[0].class_scores_)
+    assert len(fit(*MOONS, 12, time_budget=1e-9)[0].leaderboard_) == 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"assumptions": ["luck"]}, {"time_budget": 0}, {"pseudo_labeling": 0.8}, {"candidates": [3]}],
+)
+def test_bad_options_are_named(options):
+    with pytest.raises(ValueError, match=f"{next(iter(options))}|classifiers"):
+        fit(*MOONS, 12, **options)

@@ -1,0 +1,17 @@
+import numpy as np
+from numpy.testing import assert_allclose
+
+from ssl_classic.solvers.ridge import kernel_ridge
+from tests.reference.cluster_kernel import refit_without
+
+
+def test_closed_forms_equal_refits():
+    rng = np.random.default_rng(0)
+    A, Y = rng.normal(size=(9, 4)), rng.normal(size=(9, 3))
+    G = A @ A.T
+    fit = kernel_ridge(G, Y, 0.3)
+    assert_allclose(fit.leave_out([1, 4, 5]), refit_without(G, Y, 0.3, [1, 4, 5])[[1, 4, 5]])
+    for i in range(9):
+        assert_allclose(fit.leave_one_out()[i], refit_without(G, Y, 0.3, [i])[i])
+        for j in range(9):
+            assert_allclose(fit.leave_two_out()[i, j], refit_without(G, Y, 0.3, [i, j])[j])
