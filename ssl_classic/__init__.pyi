@@ -2,6 +2,7 @@ from . import benchmark as benchmark
 from . import datasets as datasets
 from . import graph as graph
 from . import model_selection as model_selection
+from . import plots as plots
 from . import pseudo_labels as pseudo_labels
 from .base import IterativeClassifier as IterativeClassifier
 from .base import SemiSupervisedClassifier as SemiSupervisedClassifier
@@ -26,4 +27,5 @@ from .methods.smoothness.smooth_mlp import SmoothMLP as SmoothMLP
 from .methods.smoothness.spreading import GraphSpreading as GraphSpreading
 from .methods.supervised import LabeledOnly as LabeledOnly
 from .methods.supervised import SoftmaxRegression as SoftmaxRegression
+from .methods.supervised import supervised_twin as supervised_twin
 from .model_selection.auto import AutoSSL as AutoSSL

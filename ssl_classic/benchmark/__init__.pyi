@@ -1,4 +1,3 @@
-from .estimators import supervised_twin as supervised_twin
 from .protocol import compare as compare
 from .protocol import learning_curve as learning_curve
 from .report import format_report as format_report

@@ -10,8 +10,9 @@ from threadpoolctl import threadpool_limits
 from ..arrays import Array, count_rows, take_rows
 from ..base import seeded_clone
 from ..labels import UNLABELED
+from ..methods.supervised import supervised_twin
 from .draws import Draw
-from .estimators import fit_any, supervised_twin, transduction
+from .estimators import fit_any, transduction
 
 #: What a cell reports, with the values that stand if nothing could be measured.
 BLANK: dict[str, Any] = {

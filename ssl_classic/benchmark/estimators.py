@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.decomposition import TruncatedSVD
 from sklearn.dummy import DummyClassifier
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils import get_tags
 
@@ -19,7 +19,7 @@ from ..arrays import Array, Table, take_rows
 from ..base import SemiSupervisedClassifier
 from ..datasets.dataset import Dataset
 from ..labels import UNLABELED, with_nan
-from ..methods.supervised import LabeledOnly
+from ..methods.supervised import LabeledOnly, final_step
 from ..model_selection.encoding import FrameEncoder
 
 BASELINE = "LabeledOnly"
@@ -33,9 +33,6 @@ THE_SIX = (
 )
 BASE_CLASSES = ("SemiSupervisedClassifier", "IterativeClassifier")
 FOR_GRAPHS = ("GraphPropagation", "GraphSpreading", "PoissonLearning")
-#: With any of these parameters at 0, a method ignores the unlabeled rows. The TSVM's C_unlabeled is
-#: not among them: to give it also changes how the features are scaled.
-UNLABELED_WEIGHTS = ("unlabeled_weight", "entropy_weight")
 #: What a method that needs dense input sees of sparse input.
 DENSE_COMPONENTS = 100
 
@@ -98,36 +95,6 @@ def unused_name(name: str, taken: Mapping[str, Any]) -> str:
     """Return ``name``, with a number if it is taken."""
     candidates = [name, *(f"{name} ({copy})" for copy in range(2, len(taken) + 2))]
     return next(candidate for candidate in candidates if candidate not in taken)
-
-
-def supervised_twin(estimator: Any) -> Any:
-    """Return the same method without the unlabeled rows.
-
-    That is the estimator with ``unlabeled_weight`` or ``entropy_weight`` at zero, and otherwise
-    the estimator fitted on the labeled rows alone.
-
-    Examples
-    --------
-    >>> from ssl_classic import GaussianEM, GraphPropagation
-    >>> supervised_twin(GaussianEM())
-    GaussianEM(unlabeled_weight=0)
-    >>> supervised_twin(GraphPropagation())
-    LabeledOnly(estimator=GraphPropagation())
-    """
-    final = final_step(estimator)
-    parameters = final.get_params(deep=False)
-    if isinstance(parameters.get("graph"), str) and parameters["graph"] == "precomputed":
-        return LabeledOnly(DummyClassifier())
-    if weights := [name for name in UNLABELED_WEIGHTS if name in parameters]:
-        twin = clone(estimator)
-        final_step(twin).set_params(**dict.fromkeys(weights, 0))
-        return twin
-    return LabeledOnly(clone(estimator))
-
-
-def final_step(estimator: Any) -> Any:
-    """Return the classifier at the end of a pipeline, or the estimator itself."""
-    return final_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
 
 
 def fit_any(estimator: Any, X: Table, codes: Array) -> tuple[Any, bool]:

@@ -55,7 +55,9 @@ class Graph(BaseEstimator, ABC):
         hashes = row_hashes(X)
         self._first_rows, self.node_of_row_ = distinct_rows(X, hashes)
         nodes = X if len(self._first_rows) == X.shape[0] else X[self._first_rows]
-        self.search_ = NeighborSearch(nodes, self.metric)
+        # A gamma or a radius is in the units of X, which must then stay as they are.
+        has_units = bool(self.gamma or getattr(self, "radius", None))
+        self.search_ = NeighborSearch(nodes, self.metric, rescale=not has_units)
         self.node_affinity_ = self._edges(None)
         self._built_from = (self.get_params(), hashes)
         return self

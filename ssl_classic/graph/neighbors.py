@@ -11,7 +11,7 @@ from sklearn.utils.extmath import row_norms
 
 from ..arrays import Array, Matrix, row_blocks
 from ..solvers.kernels import squared_distances
-from ..solvers.scaling import is_text_like
+from ..solvers.units import is_text_like, unlike_units
 
 #: Up to this many features a k-d tree is exact and quick.
 TREE_FEATURES = 8
@@ -41,10 +41,13 @@ class NeighborSearch:
         "euclidean", "cosine" (the Euclidean distance between rows scaled to length 1), anything
         that ``sklearn.metrics.pairwise_distances`` takes, or "auto": cosine for wide data that is
         nearly all zeros, such as texts, and Euclidean otherwise.
+    rescale : bool
+        Let "auto" give the features equal spreads if they are in unlike units.
     """
 
-    def __init__(self, X: Matrix, metric: Any = "auto") -> None:
+    def __init__(self, X: Matrix, metric: Any = "auto", rescale: bool = True) -> None:
         self.metric = metric
+        self._spreads = unlike_units(X) if rescale and metric == "auto" else None
         if metric == "auto":
             self.metric = "cosine" if is_text_like(X) else "euclidean"
         self._is_euclidean = self.metric in ("euclidean", "cosine")
@@ -156,7 +159,7 @@ class NeighborSearch:
         """Medians of a sample, which an outlier cannot drag away from the bulk of the data."""
         if self.metric != "euclidean":
             return 0.0, 1.0
-        sample, center = X[:: max(1, X.shape[0] // 256)], 0.0
+        sample, center = self._rescaled(X[:: max(1, X.shape[0] // 256)]), 0.0
         if not self._is_sparse:
             sample = sample.toarray() if sparse.issparse(sample) else sample
             center = np.quantile(sample, 0.5, axis=0, method="lower").astype(float)
@@ -165,7 +168,11 @@ class NeighborSearch:
         # A power of two divides without rounding, so ties between distances stay ties.
         return center, 2.0 ** np.round(np.log2(np.median(sizes[sizes > 0]))) if sizes.any() else 1.0
 
+    def _rescaled(self, X: Matrix) -> Matrix:
+        return X if self._spreads is None else X @ sparse.diags_array(1 / self._spreads)
+
     def _prepare(self, X: Matrix) -> Matrix:
+        X = self._rescaled(X)
         if self._is_sparse:
             X = sparse.csr_array(X, dtype=float) / self.unit
             return normalize(normalize(X, "max")) if self.metric == "cosine" else X

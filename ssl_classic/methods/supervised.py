@@ -4,7 +4,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import Pipeline
 
 from ..arrays import Array, Matrix, Seed, Table, take_rows
 from ..base import (
@@ -17,6 +19,9 @@ from ..base import (
 from ..parameters import check_integer, check_real
 from ..solvers.scaling import range_scaling, working_dtype
 from ..solvers.softmax import cross_entropy, fit_linear, logits, softmax
+
+#: With any of these parameters at 0, a method ignores the unlabeled rows.
+UNLABELED_WEIGHTS = ("unlabeled_weight", "entropy_weight", "C_unlabeled")
 
 
 class LabeledOnly(WrapperMixin, SemiSupervisedClassifier):
@@ -139,3 +144,33 @@ class SoftmaxRegression(IterativeClassifier):
 
     def _predict_scores(self, X: Matrix) -> Array:
         return softmax(logits(X, self.coef_, self.intercept_))
+
+
+def supervised_twin(estimator: Any) -> Any:
+    """Return the same method without the unlabeled rows.
+
+    That is the estimator with its weight on unlabeled rows at zero if it has one, and otherwise
+    the estimator fitted on the labeled rows alone.
+
+    Examples
+    --------
+    >>> from ssl_classic import GraphPropagation, TransductiveSVM
+    >>> supervised_twin(TransductiveSVM())
+    TransductiveSVM(C_unlabeled=0)
+    >>> supervised_twin(GraphPropagation())
+    LabeledOnly(estimator=GraphPropagation())
+    """
+    final = final_step(estimator)
+    parameters = final.get_params(deep=False)
+    if isinstance(parameters.get("graph"), str) and parameters["graph"] == "precomputed":
+        return LabeledOnly(DummyClassifier())
+    if weights := [name for name in UNLABELED_WEIGHTS if name in parameters]:
+        twin = clone(estimator)
+        final_step(twin).set_params(**dict.fromkeys(weights, 0))
+        return twin
+    return LabeledOnly(clone(estimator))
+
+
+def final_step(estimator: Any) -> Any:
+    """Return the classifier at the end of a pipeline, or the estimator itself."""
+    return final_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator

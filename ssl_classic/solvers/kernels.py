@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from ..arrays import Array, Matrix, Seed, row_blocks
-from .scaling import isotropic_scaling
+from .scaling import distance_scaling, isotropic_scaling
 from .svm import weighted_gram
 
 
@@ -32,7 +32,10 @@ class KernelFeatures:
     ----------
     X : array or CSR array
     gamma : float or None
-        In the units of X. None takes ``sharpness`` over the mean squared distance between rows.
+        In the units of X. None takes ``sharpness`` over the mean squared distance between rows,
+        after :func:`distance_scaling`.
+    neighbourhood : float, optional
+        Use instead twice the squared distance within which this share of the rows lies.
     """
 
     def __init__(
@@ -41,11 +44,16 @@ class KernelFeatures:
         gamma: float | None = None,
         *,
         sharpness: float = 1.0,
+        neighbourhood: float | None = None,
         max_landmarks: int = 2000,
         random_state: Seed = None,
     ) -> None:
-        self.scaling = isotropic_scaling(X)  # the mean squared distance becomes 2
-        unit = self.scaling.scale[0]
+        # The mean squared distance becomes 2.
+        self.scaling = distance_scaling(X) if gamma is None else isotropic_scaling(X)
+        unit = float(np.median(self.scaling.scale))
+        if gamma is None and neighbourhood is not None:
+            sample = self.scaling.apply(X[:: max(1, X.shape[0] // 4000)])
+            sharpness /= neighbourhood_size(sample, max(neighbourhood, min(0.5, 3 / X.shape[0])))
         self._scaled_gamma = sharpness / 2 if gamma is None else gamma * unit**2
         self.gamma = self._scaled_gamma / unit**2
         if X.shape[0] > max_landmarks:

@@ -22,7 +22,7 @@ def sparse_safe_scaling(X: Matrix, center: bool) -> Scaling:
     crowded = np.flatnonzero(filled > n / 2)
     if n >= 5 and len(crowded):
         columns = X[:, crowded].toarray() if sparse.issparse(X) else X[:, crowded]
-        means, unit = range_scaling(columns)
+        means, unit, _ = range_scaling(columns)
         offset[crowded] = means if center else 0
         scale[crowded] = unit / np.median(unit)
         X = rescale(X, Scaling(offset, scale))

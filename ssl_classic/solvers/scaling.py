@@ -6,16 +6,21 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Array, Matrix, row_blocks
+from .units import extremes, is_text_like, ordinary_extremes, unlike_units
 
 #: From this many stored numbers on, solvers work in single precision: memory traffic dominates.
 SINGLE_PRECISION_SIZE = 1_000_000
 
 
 class Scaling(NamedTuple):
-    """The map x -> (x - center) / scale. Sparse data is not centred: its ``center`` is zero."""
+    """The map x -> (x - center) / scale. Sparse data is not centred: its ``center`` is zero.
+
+    If the data had wild values, x is first pulled in to the ordinary ``bounds``.
+    """
 
     center: Array
     scale: Array
+    bounds: tuple[Array, Array] | None = None
 
     def apply(self, X: Matrix, dtype: type = np.float64) -> Matrix:
         """Return a scaled copy of X. The offset goes before any precision is dropped."""
@@ -24,9 +29,11 @@ class Scaling(NamedTuple):
             return sparse.csr_array((data, X.indices, X.indptr), shape=X.shape)
         scaled: Array = np.empty(X.shape, dtype=dtype)
         inverse = 1 / self.scale
-        for rows in row_blocks(*X.shape):
+        for rows in row_blocks(*X.shape, 2**15):
             block = X[rows].toarray() if sparse.issparse(X) else X[rows]
-            np.multiply(block - self.center, inverse, out=scaled[rows])
+            block = (block if self.bounds is None else block.clip(*self.bounds)) - self.center
+            block *= inverse
+            scaled[rows] = block
         return scaled
 
     def to_original(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
@@ -44,61 +51,63 @@ def working_dtype(X: Matrix) -> type:
     return np.float32 if X.size >= SINGLE_PRECISION_SIZE else np.float64
 
 
-def isotropic_scaling(X: Matrix) -> Scaling:
-    """Centre X and divide it by one number, so that its total variance is 1. Angles are kept."""
-    low, high = _extremes(X)
-    return _to_unit_variance(X, np.full(X.shape[1], (high - low).max() or 1.0), low, high)
+def isotropic_scaling(X: Matrix, tame: bool = False) -> Scaling:
+    """Centre X and divide it by one number, so that its total variance is 1. Angles are kept.
+
+    With ``tame``, wild values are pulled in.
+    """
+    low, high, bounds = _ranges(X, tame)
+    return _to_unit_variance(X, np.full(X.shape[1], (high - low).max() or 1.0), low, high, bounds)
 
 
 def range_scaling(X: Matrix) -> Scaling:
-    """Give every feature the same range, then make the total variance 1.
+    """Give every feature the same range, wild values aside, then make the total variance 1.
 
     The range, unlike the standard deviation, does not blow up a pixel or a word that is rarely
     non-zero, and it still puts kilograms and dollars on one footing. The words of a text are on
     one footing already, and keep their proportions.
     """
-    low, high = _extremes(X)
+    low, high, bounds = _ranges(X, tame=True)
     varies = high > low
     unit = np.where(varies, high - low, (high - low).max() or 1)
     if is_text_like(X):
         words = varies & (np.ravel((X != 0).sum(axis=0)) <= X.shape[0] / 2)
         if words.any():
             unit[words] = np.median(unit[words])
-    return _to_unit_variance(X, unit, low, high)
+    return _to_unit_variance(X, unit, low, high, bounds)
 
 
-def is_text_like(X: Matrix) -> bool:
-    """Say whether X is wide and nearly all zeros, as word counts are, in whichever container."""
-    if X.shape[1] < 1000:
-        return False
-    non_zeros = np.count_nonzero(X.data if sparse.issparse(X) else X)
-    return bool(non_zeros < 0.05 * X.shape[0] * X.shape[1])
+def distance_scaling(X: Matrix) -> Scaling:
+    """Scale X for Euclidean distances: as a whole, unless its features are in unlike units."""
+    return isotropic_scaling(X, tame=True) if unlike_units(X) is None else range_scaling(X)
 
 
-def _extremes(X: Matrix) -> tuple[Array, Array]:
-    low, high = X.min(axis=0), X.max(axis=0)
-    if sparse.issparse(X):
-        low, high = low.toarray().ravel(), high.toarray().ravel()
-    return low.astype(float), high.astype(float)
+def _ranges(X: Matrix, tame: bool) -> tuple[Array, Array, tuple[Array, Array] | None]:
+    low, high = extremes(X)
+    ordinary = ordinary_extremes(X, low, high) if tame and not sparse.issparse(X) else None
+    if ordinary is None:
+        return low, high, None
+    is_wild = (ordinary[0] > low) | (ordinary[1] < high)
+    return *ordinary, (np.where(is_wild, ordinary[0], -np.inf), np.where(is_wild, ordinary[1], np.inf))
 
 
-def _to_unit_variance(X: Matrix, unit: Array, low: Array, high: Array) -> Scaling:
+def _to_unit_variance(X: Matrix, unit: Array, low: Array, high: Array, bounds: tuple[Array, Array] | None) -> Scaling:
     """Moments are taken in units of ``unit``, where squares neither overflow nor vanish."""
     n, d = X.shape
     if sparse.issparse(X):
         values = X.data / unit[X.indices]
         mean = np.bincount(X.indices, values, d) / n
         zeros = n - np.bincount(X.indices, minlength=d)
-        variance = (np.sum((values - mean[X.indices]) ** 2) + zeros @ mean**2) / n
+        values -= mean[X.indices]
+        variance = (values @ values + zeros @ mean**2) / n
         center = np.zeros(d)
     else:
-        middle = (low + high) / 2
-        total, squares = np.zeros(d), 0.0
-        for rows in row_blocks(n, d):
-            block = X[rows] - middle
-            block /= unit
-            total += np.ones(len(block)) @ block
-            squares += float(np.vdot(block, block))
+        middle, inverse, total, squares = (low + high) / 2, 1 / unit, np.zeros(d), 0.0
+        for rows in row_blocks(n, d, 2**15):
+            block = (X[rows] if bounds is None else X[rows].clip(*bounds)) - middle
+            block *= inverse
+            total += np.einsum("ij->j", block)
+            squares += float(np.einsum("ij,ij", block, block))
         variance = squares / n - total @ total / n**2
         center = middle + unit * total / n
-    return Scaling(center, unit * (np.sqrt(variance) if variance > 1e-20 else 1))
+    return Scaling(center, unit * (np.sqrt(variance) if variance > 1e-20 else 1), bounds)

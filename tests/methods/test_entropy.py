@@ -87,3 +87,11 @@ def test_sparse_input_row_order_and_units_change_nothing(blobs):
 def test_it_warns_at_its_limit(blobs):
     with pytest.warns(ConvergenceWarning, match="max_iter"):
         assert not Entropy(max_iter=1).fit(*blobs[:2]).converged_
+
+
+@pytest.mark.parametrize("model", [Entropy(), LabeledOnly()], ids=repr)
+def test_one_wild_value_does_not_silence_its_feature(model):
+    X, y_true = make_blobs(300, centers=[[0, 0], [6, 0]], random_state=0)
+    y = hide_labels(y_true, 40, random_state=0)
+    X[np.flatnonzero(y == 1)[0], 0] = 9999
+    assert np.mean(model.fit_predict(X, y) == y_true) > 0.98

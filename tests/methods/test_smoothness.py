@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.optimize import approx_fprime
-from sklearn.datasets import load_digits, make_blobs, make_moons
+from sklearn.datasets import load_digits, load_wine, make_blobs, make_moons
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
@@ -200,3 +200,10 @@ def test_the_network_without_smoothness_ignores_the_graph(problem):
         SmoothMLP(graph, smoothness=0, random_state=0).fit(X, y) for graph in (W, W[::-1, ::-1])
     )
     assert_allclose(first.class_scores_, second.class_scores_)
+
+
+def test_features_in_unlike_units_are_rescaled_but_principal_components_are_not():
+    assert accuracy(GraphPropagation(), *load_wine(return_X_y=True), per_class=5) > 0.9
+    X = np.random.default_rng(0).normal(size=(300, 20)) / np.arange(1, 21) ** 1.5
+    auto, plain = (KNNGraph(metric=m).fit(X).neighbors_.indices for m in ("auto", "euclidean"))
+    assert_array_equal(auto, plain)

@@ -145,7 +145,7 @@ class GaussianEM(IterativeClassifier):
         return e_step, prior
 
     def _store(self, model: Gaussians) -> None:
-        center, scale = self._scaling
+        center, scale, _ = self._scaling
         self._gaussians = model
         self.weights_ = model.weights
         self.means_ = center + scale * model.means

@@ -38,8 +38,8 @@ class TransductiveSVM(TransductiveSVMMixin, IterativeClassifier):
     kernel : {"linear", "rbf"}, default="linear"
     C : float, optional
         The cost of a labeled row's loss. With two classes and the linear kernel it is
-        ``LinearSVC``'s C. By default it comes from the data, and if ``C_unlabeled`` is None too,
-        a linear model first gives the features equal ranges.
+        ``LinearSVC``'s C. By default it comes from the data, after a linear model has
+        given the features equal ranges; ``C_unlabeled`` then refers to those features too.
     C_unlabeled : float, optional
         The cost of an unlabeled row's loss; 0 gives the supervised SVM. By default
         ``C * min(1, 3 l / u)`` for l labeled and u unlabeled rows.

@@ -12,7 +12,6 @@ from ...solvers.kernels import KernelFeatures, neighbourhood_size
 from ...solvers.scaling import Scaling, isotropic_scaling, range_scaling
 from ...solvers.softmax import logits
 from ...solvers.svm import SquaredHingeSVM, svm_dtype
-from ...solvers.wild_values import pull_in_wild_values
 from .tsvm_balance import estimate_shares, given_shares, round_to_counts
 
 
@@ -114,34 +113,28 @@ class TransductiveSVMMixin:
         """Return the rows as the solver sees them, and the factor that converts a cost to them."""
         for stale in ("coef_", "intercept_", "gamma_"):
             vars(self).pop(stale, None)
-        costs_given = self.C is not None or self.C_unlabeled is not None
-        if not costs_given and self.gamma is None:
-            X = pull_in_wild_values(X)
         self._map: Scaling | KernelFeatures
         if self.kernel == "rbf":
-            size = 1.0
-            if self.gamma is None:
-                share = np.clip(3 / X.shape[0], 0.02, 0.5)  # three neighbours at least
-                size = neighbourhood_size(isotropic_scaling(X).apply(X), share)
             self._map = KernelFeatures(
                 X,
                 self.gamma,
-                sharpness=2 / size,
+                sharpness=2,
+                neighbourhood=0.02,
                 max_landmarks=max_landmarks,
                 random_state=random_state,
             )
             self.gamma_ = self._map.gamma
             return self._map.transform(X, svm_dtype(X.shape[0] * self._map.n_features)), 1.0
 
-        self._map = isotropic_scaling(X) if costs_given else range_scaling(X)
-        unit = float(self._map.scale[0]) ** 2 if costs_given else 1.0
+        self._map = range_scaling(X) if self.C is None else isotropic_scaling(X)
+        unit = 1.0 if self.C is None else float(self._map.scale[0]) ** 2
         return self._map.apply(X, svm_dtype(X.size)), unit
 
     def _origin(self, n_features: int) -> Array | None:
         like_liblinear = self.kernel == "linear" and self.C is not None
         if not (like_liblinear if self.penalize_intercept is None else self.penalize_intercept):
             return None
-        if isinstance(self._map, Scaling) and (self.C, self.C_unlabeled) != (None, None):
+        if isinstance(self._map, Scaling) and self.C is not None:
             return np.append(-self._map.center, self._map.scale[0])
         return np.append(np.zeros(n_features), 1.0)
 

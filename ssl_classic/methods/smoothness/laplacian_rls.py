@@ -17,9 +17,9 @@ from ...base import SemiSupervisedClassifier
 from ...graph import build_graph, laplacian
 from ...labels import one_hot
 from ...parameters import check_choice, check_integer, check_real
-from ...solvers.kernels import KernelFeatures, neighbourhood_size
+from ...solvers.kernels import KernelFeatures
 from ...solvers.quadratic import solve_normal_equations
-from ...solvers.scaling import isotropic_scaling
+from ...solvers.scaling import distance_scaling
 from .on_graph import GraphTagsMixin
 
 #: The most numbers in the kernel's feature matrix: 8 GB.
@@ -127,14 +127,15 @@ class LaplacianRLS(GraphTagsMixin, SemiSupervisedClassifier):
             self._features = KernelFeatures(
                 X,
                 self.gamma,
-                sharpness=1.5 / neighbourhood_size(isotropic_scaling(X).apply(X), 0.03),
+                sharpness=1.5,
+                neighbourhood=0.03,
                 max_landmarks=self.max_landmarks,
                 random_state=self.random_state,
             )
             self.gamma_ = self._features.gamma
             Phi, center = self._features.transform(X), np.zeros(self._features.n_features)
         else:
-            self._scaling = isotropic_scaling(X)
+            self._scaling = distance_scaling(X)
             Phi = self._scaling.apply(X)
             center = Phi.mean(axis=0)
 

@@ -23,7 +23,7 @@ from ...graph.batches import batches
 from ...labels import shrunk_shares
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.adam import Adam
-from ...solvers.scaling import isotropic_scaling
+from ...solvers.scaling import distance_scaling
 from ...solvers.softmax import cross_entropy, log_softmax, softmax
 from .on_graph import GraphTagsMixin
 
@@ -154,7 +154,7 @@ class SmoothMLP(GraphTagsMixin, IterativeClassifier):
         self._check_parameters()
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         self.graph_ = build_graph(self.graph, X)
-        self._scaling = isotropic_scaling(X)
+        self._scaling = distance_scaling(X)
         features, W = self._scaling.apply(X, np.float32), self.graph_.affinity_
         stream = batches(features, codes, W, rng)
         q = shrunk_shares(np.bincount(codes[self.labeled_])).astype(np.float32)

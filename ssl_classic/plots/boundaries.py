@@ -1,0 +1,110 @@
+"""The data, and what any classifier makes of it."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from ..arrays import Array, Table
+from ..base import class_scores
+from ..datasets import make_problem
+from ..methods.supervised import final_step, supervised_twin
+from .scene import Scene
+from .lineup import six_methods
+from .style import literal, styled
+
+#: The default rows of the grid, each with few labels, but enough to touch every cluster.
+GRID_LABELS = {"generative": 6, "low_density": 4, "cluster": 24, "manifold": 6}
+
+
+def fitted(model: Any, X: Table, y: Table) -> Any:
+    """Return the model if it is fitted, and otherwise a fitted copy."""
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        return clone(model).fit(X, y)
+    return model
+
+
+def score_field(scene: Scene, model: Any) -> Array:
+    """Return the model's class scores at each place of the scene."""
+    if not np.array_equal(model.classes_, scene.classes):
+        raise ValueError(
+            f"The model has the classes {model.classes_.tolist()}, but y has "
+            f"{scene.classes.tolist()}. Pass the y that it was fitted on."
+        )
+    return scene.field(partial(class_scores, model))
+
+
+def answers(scene: Scene, model: Any) -> Array:
+    """Return the class code that the model gives each row of the scene."""
+    labels = getattr(final_step(model), "transduction_", ())
+    return scene.codes_of(labels if len(labels) == len(scene.codes) else model.predict(scene.X))
+
+
+@styled
+def plot_data(X: Table, y: Table, ax: Axes | None = None) -> Axes:
+    """Show the labeled rows by class, and the unlabeled ones in grey."""
+    scene = Scene(X, y, ax)
+    scene.draw_rows()
+    return scene.finish(f"{scene.labeled.sum():,} labeled rows of {len(scene.codes):,}")
+
+
+@styled
+def plot_boundary(model: Any, X: Table, y: Table, ax: Axes | None = None, *, supervised: Any = True) -> Axes:
+    """Show a model's decision boundary, and dashed beside it the one without unlabeled rows.
+
+    An unfitted model is copied and fitted on (X, y). ``supervised`` is True for the model's own
+    supervised twin, another estimator, or False.
+    """
+    scene, model = Scene(X, y, ax), fitted(model, X, y)
+    scores = score_field(scene, model)
+    scene.draw_regions(scores)
+    scene.draw_rows(answers(scene, model))
+    scene.draw_boundary(scores, "boundary")
+    if supervised is not False:
+        twin = fitted(supervised_twin(model) if supervised is True else supervised, X, y)
+        scene.draw_boundary(score_field(scene, twin), "labels alone", color="0.35", linestyle="--")
+    return scene.finish(type(final_step(model)).__name__)
+
+
+@styled
+def plot_grid(
+    estimators: Mapping[str, Any] | Iterable[Any] | None = None,
+    datasets: Iterable[Any] | None = None,
+    axes: Array | None = None,
+) -> Array:
+    """Show each method (a column) on each data set (a row); return the array of Axes.
+
+    A data set has ``X``, ``y``, ``y_true`` and ``name``, as those of ``ssl_classic.datasets`` do.
+    The default is the six methods on one problem for each assumption. Each panel gives the error
+    on the unlabeled rows.
+    """
+    estimators = six_methods() if estimators is None else estimators
+    if not isinstance(estimators, Mapping):
+        estimators = {f"{i}. {type(final_step(e)).__name__}": e for i, e in enumerate(estimators, 1)}
+    if datasets is None:
+        datasets = [make_problem(name, n_samples=400, n_labeled=n, random_state=0) for name, n in GRID_LABELS.items()]
+    datasets = list(datasets)
+    shape = len(datasets), len(estimators)
+    if axes is None:
+        axes = plt.subplots(*shape, figsize=(2.6 * shape[1] + 0.4, 2.4 * shape[0] + 0.4), layout="constrained")[1]
+    axes = np.reshape(np.asarray(axes), shape)
+    for (i, j), ax in np.ndenumerate(axes):
+        data, (name, estimator) = datasets[i], list(estimators.items())[j]
+        model = clone(estimator).fit(data.X, data.y)
+        plot_boundary(model, data.X, data.y, ax)
+        ax.set(title=literal(name) if i == 0 else "", xlabel="")
+        ax.set_ylabel(literal(data.name).replace("_", " ") if j == 0 else "")
+        scene = Scene(data.X, data.y, ax)
+        truth = scene.codes_of(data.y_true)
+        wrong = (answers(scene, model) != truth)[~scene.labeled & (truth >= 0)]
+        if len(wrong):
+            ax.set_xlabel(f"{wrong.mean():.0%} wrong", labelpad=2)
+    return axes

@@ -1,0 +1,175 @@
+"""Each method's own picture. An unfitted model is copied and fitted on (X, y)."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import BoundaryNorm
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+from scipy import sparse, stats
+
+from ..arrays import Array, Table
+from ..labels import UNLABELED
+from ..methods.low_density.entropy import EntropyRegularizedLogisticRegression
+from .boundaries import answers, fitted, plot_boundary, score_field
+from .scene import KINDS, Scene
+from .style import GREY, look, styled
+
+MAX_EDGES = 15_000
+
+
+def _stage(model: Any, X: Table, y: Table, ax: Axes | None, needs: str, of: str) -> tuple[Scene, Any]:
+    model = fitted(model, X, y)
+    if not hasattr(model, needs):
+        raise ValueError(f"This picture is of {of}, not of {type(model).__name__}.")
+    scene = Scene(X, y, ax)
+    if len(model.transduction_) != len(scene.codes):
+        raise ValueError("This picture shows a fit, so X and y must be the training rows.")
+    return scene, model
+
+
+@styled
+def plot_ellipses(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
+    """Show the Gaussians of ``GaussianEM`` at one and two standard deviations."""
+    scene, model = _stage(model, X, y, ax, "covariances_", "GaussianEM")
+    scene.draw_rows(answers(scene, model))
+    angles = np.linspace(0, 2 * np.pi, 100)
+    circle, A = np.column_stack([np.cos(angles), np.sin(angles)]), scene.axes
+    for c, (mean, code) in enumerate(zip(scene.project(model.means_), model.component_class_, strict=True)):
+        Sigma = model.covariances_ if model.covariance_type == "tied" else model.covariances_[c]
+        variances, axes = np.linalg.eigh((A @ Sigma if np.ndim(Sigma) == 2 else A * Sigma) @ A.T)
+        outline = circle * np.sqrt(np.maximum(variances, 0)) @ axes.T
+        for radius in (1, 2):
+            scene.ax.plot(*(mean + radius * outline).T, color=look(code)["color"], lw=3.5 / radius, zorder=4)
+    scene.keys["1 and 2 s.d."] = Line2D([], [], color=look(0)["color"])
+    scene.draw_boundary(score_field(scene, model), "boundary", linewidth=1.5)
+    return scene.finish("The fitted Gaussians")
+
+
+@styled
+def plot_margin(model: Any, X: Table, y: Table, ax: Axes | None = None, *, since: Array | None = None) -> Axes:
+    """Show a transductive SVM's margin, and ring the rows whose label it switched.
+
+    ``since`` is the earlier labeling to compare with; by default the one that the search began at.
+    """
+    scene, model = _stage(model, X, y, ax, "labeling_", "a transductive SVM")
+    scores = score_field(scene, model)
+    second, first = np.moveaxis(np.sort(scores, axis=2)[..., -2:], 2, 0)
+    lead = (first - second) / (2 if len(scene.classes) == 2 else 1)
+    scene.ax.contourf(*scene.grid, lead, [0, 1], colors="0.9")
+    scene.draw_level(lead, 1, color="black", linewidth=1.2, linestyle=":")
+    scene.draw_rows(scene.codes_of(model.labeling_))
+    scene.draw_boundary(scores, "boundary")
+    scene.keys["margin"] = Line2D([], [], color="black", linewidth=1.2, linestyle=":")
+    if since is None and hasattr(model, "replay"):
+        since = model.replay(X, y)[0].labeling_
+    if since is not None:
+        ring = {"marker": "o", "mfc": "none", "mec": "black", "markersize": 10, "zorder": 4}
+        scene.mark(model.labeling_ != since, "switched", **ring)
+    return scene.finish("The margin")
+
+
+@styled
+def plot_entropy(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
+    """Show the entropy of any probabilistic model's prediction at each place."""
+    scene, model = Scene(X, y, ax), fitted(model, X, y)
+    if not hasattr(model, "predict_proba"):
+        raise ValueError(f"Entropy needs probabilities, and {type(model).__name__} has none.")
+    H = scene.field(lambda rows: stats.entropy(model.predict_proba(rows), axis=1))[..., 0]
+    image = scene.draw_image(H, cmap="Purples", vmin=0, vmax=np.log(len(scene.classes)), alpha=0.75, interpolation="bilinear")
+    _colorbar(scene.ax, image, "entropy")
+    scene.draw_rows(answers(scene, model))
+    on_pool = stats.entropy(model.predict_proba(X), axis=1)[~scene.labeled]
+    return scene.finish(f"Mean entropy of the unlabeled rows: {on_pool.mean() if len(on_pool) else 0:.2f}")
+
+
+@styled
+def plot_clusters(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
+    """Outline the clusters of ``ClusterThenLabel``, each with its votes by class."""
+    scene, model = _stage(model, X, y, ax, "votes_", "ClusterThenLabel")
+    clusters = model.cluster_labels_
+    scene.draw_rows(answers(scene, model))
+    scene.mark(clusters < 0, "noise", marker="x", color="black", markersize=6, zorder=4)
+    for c in np.unique(clusters[clusters >= 0]):
+        points, votes = scene.points[clusters == c], model.votes_[c].astype(int)
+        color = scene.colors[model.cluster_distributions_[c].argmax()]
+        # The outermost point in each direction traces the hull, even of points on a line.
+        angles = np.linspace(0, 2 * np.pi, 60)
+        directions = np.array([np.cos(angles), np.sin(angles)]) / np.ptp(scene.grid, axis=(1, 2))[:, None]
+        hull = points[(points @ directions).argmax(axis=0)]
+        scene.ax.fill(*hull.T, facecolor=(*color, 0.12), edgecolor=color, lw=1.5, ls="-" if votes.any() else "--")
+        shown = votes if len(votes) <= 3 else np.sort(votes[votes > 0])[::-1][:3]
+        box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": color, "alpha": 0.85}
+        text = ":".join(map(str, shown)) if votes.any() else "no vote"
+        scene.ax.text(points[:, 0].mean(), hull[:, 1].max(), text, ha="center", va="center", bbox=box, zorder=6)
+    return scene.finish("Clusters and their votes")
+
+
+@styled
+def plot_graph(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
+    """Show a graph method's edges, and how strongly each row has taken a class.
+
+    For a model fitted on a precomputed graph, X gives the places of the nodes.
+    """
+    scene, model = _stage(model, X, y, ax, "graph_", "a graph method")
+    edges = sparse.triu(model.graph_.affinity_, format="coo")
+    drawn = np.argsort(-edges.data)[:MAX_EDGES]
+    ends = scene.points[np.column_stack([edges.row[drawn], edges.col[drawn]])]
+    widths = 0.3 + 1.2 * np.sqrt(edges.data[drawn] / edges.data.max(initial=1e-300))
+    scene.ax.add_collection(LineCollection(list(ends), linewidths=widths, colors="0.72", zorder=1))
+
+    second, first = np.sort(model.class_scores_, axis=1)[:, -2:].T
+    lead = np.sqrt((first - second) / (np.quantile(first - second, 0.9) or 1)).clip(0.25, 1)[:, None]
+    colors = 1 - lead * (1 - scene.colors[answers(scene, model)])
+    unreached = np.isin(np.arange(len(colors)), model.unreached_)
+    for code in range(len(scene.classes)):
+        rows = (answers(scene, model) == code) & ~unreached & scene.shown
+        scene.ax.scatter(*scene.points[rows].T, s=32, c=colors[rows], marker=look(code)["marker"], lw=0, zorder=3)
+    scene.mark(unreached, "unreached", color=GREY, marker="o", **KINDS["unlabeled"])
+    scene.draw_labeled()
+    scene.keys["inferred (pale: unsure)"] = Line2D([], [], ls="", **look(0), **KINDS["inferred"])
+    return scene.finish("Labels on the graph")
+
+
+@styled
+def plot_pseudo_labels(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
+    """Colour each pseudo-label by the round since which it has stood; its shape is its class."""
+    scene, model = _stage(model, X, y, ax, "pseudo_labels_", "self-training")
+    codes, rounds = model.pseudo_labels_, model.labeled_iter_
+    scale = ScalarMappable(BoundaryNorm(np.arange(max(1, rounds.max()) + 1) + 0.5, 256), colormaps["viridis"])
+    scene.mark((codes == UNLABELED) & ~scene.labeled, "unlabeled", color=GREY, marker="x", markersize=4)
+    for code in range(len(scene.classes)):
+        rows = (codes == code) & scene.shown
+        scene.ax.scatter(*scene.points[rows].T, s=28, c=scale.to_rgba(rounds[rows]), marker=look(code)["marker"], lw=0, zorder=3)
+    scene.draw_labeled()
+    scene.keys["pseudo-labelled"] = Line2D([], [], ls="", marker="o", color=colormaps["viridis"](0.5), markersize=5)
+    scene.draw_boundary(score_field(scene, model), "boundary")
+    bar = _colorbar(scene.ax, scale, "round")
+    bar.set_ticks([t for t in MaxNLocator(6, integer=True).tick_values(0, rounds.max() + 1) if 1 <= t <= rounds.max()])
+    bar.minorticks_off()
+    return scene.finish("Pseudo-labels by round")
+
+
+def plot_method(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
+    """Show whichever picture belongs to the model; for any other model, its boundary."""
+    model = fitted(model, X, y)
+    if isinstance(model, EntropyRegularizedLogisticRegression):
+        return plot_entropy(model, X, y, ax)
+    pictures: dict[str, Any] = {
+        "covariances_": plot_ellipses,
+        "labeling_": plot_margin,
+        "votes_": plot_clusters,
+        "graph_": plot_graph,
+        "pseudo_labels_": plot_pseudo_labels,
+    }
+    picture = next((plot for needs, plot in pictures.items() if hasattr(model, needs)), plot_boundary)
+    return picture(model, X, y, ax)
+
+
+def _colorbar(ax: Axes, mappable: Any, label: str) -> Any:
+    """An inset goes with its Axes when that is cleared for the next frame."""
+    return ax.figure.colorbar(mappable, cax=ax.inset_axes((1.02, 0, 0.03, 1)), label=label)

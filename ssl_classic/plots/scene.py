@@ -1,0 +1,151 @@
+"""The rows of a data set on a plane, and the layers that every picture of a model is made of."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.lines import Line2D
+from scipy import sparse
+from scipy.ndimage import gaussian_filter
+from scipy.spatial import KDTree
+from sklearn.decomposition import PCA
+from sklearn.utils import check_array, check_consistent_length
+
+from ..arrays import Array, Table
+from ..labels import UNLABELED, encode_against, encode_labels
+from .style import GREY, axes_or_new, literal, look
+
+#: More rows than this would only hide each other, so a sample is drawn.
+MAX_POINTS = 3000
+RESOLUTION = 120
+#: The marker's size and edge for each kind of row.
+KINDS: dict[str, dict[str, Any]] = {
+    "labeled": {"markersize": 12, "mec": "black", "mew": 1.6, "zorder": 5},
+    "inferred": {"markersize": 5, "mew": 0, "alpha": 0.8, "zorder": 3},
+    "unlabeled": {"markersize": 4, "mew": 0, "alpha": 0.55, "zorder": 2},
+}
+
+
+class Scene:
+    """X and y, ready to be drawn on an Axes. More than two features are projected by PCA."""
+
+    def __init__(self, X: Table, y: Table, ax: Axes | None = None) -> None:
+        self.X, (self.classes, self.codes) = X, encode_labels(y)
+        numbers = check_array(X, accept_sparse="csr", dtype=float, input_name="X")
+        check_consistent_length(numbers, self.codes)
+        self.is_projected = numbers.shape[1] > 2
+        if self.is_projected:
+            pca = PCA(2, random_state=0).fit(numbers)
+            self.center, self.axes = pca.mean_, pca.components_
+            self.names = ["principal component 1", "principal component 2"]
+        else:
+            self.center, self.axes = np.zeros(numbers.shape[1]), np.eye(2, numbers.shape[1])
+            self.names = [*map(literal, getattr(X, "columns", ())), "", ""][:2]
+        self.points = self.project(numbers)
+        low, high = self.points.min(axis=0), self.points.max(axis=0)
+        margin = 0.07 * np.where(high > low, high - low, 1)
+        self.grid = np.meshgrid(*np.linspace(low - margin, high + margin, RESOLUTION).T)
+        self.labeled = self.codes != UNLABELED
+        rank = np.random.default_rng(0).permutation(len(self.codes))
+        self.shown = (rank < MAX_POINTS) | (self.labeled & (self.labeled.sum() < MAX_POINTS))
+        self.ax = axes_or_new(ax, (7.5, 5.5))
+        self.keys: dict[str, Any] = {}
+
+    def project(self, X: Table) -> Array:
+        """Return the places on the plane of rows in the space of X."""
+        return np.asarray(X @ self.axes.T - self.center @ self.axes.T)
+
+    def field(self, function: Callable[[Table], Array]) -> Array:
+        """Return a function of rows at each place of the grid, with a last axis for its values.
+
+        A projected place stands for many rows, so it gets the mean over the rows drawn nearest.
+        """
+        places = np.column_stack([axis.ravel() for axis in self.grid])
+        if self.is_projected:
+            count = min(30, 1 + len(self.points) // 30)
+            nearest = KDTree(self.points).query(places, range(1, count + 1))[1]
+            values = np.asarray(function(self.X), dtype=float)[nearest].mean(axis=1)
+            return gaussian_filter(values.reshape(RESOLUTION, RESOLUTION, -1), 2, axes=(0, 1))
+        rows = places @ self.axes
+        if hasattr(self.X, "columns"):
+            rows = type(self.X)(dict(zip(self.X.columns, rows.T, strict=True)))
+        values = function(sparse.csr_array(rows) if sparse.issparse(self.X) else rows)
+        return np.reshape(values, (RESOLUTION, RESOLUTION, -1))
+
+    def codes_of(self, labels: Array) -> Array:
+        """Return the index in ``classes`` of each label."""
+        return encode_against(self.classes, labels)
+
+    def draw_rows(self, inferred: Array | None = None, kind: str = "inferred") -> None:
+        """Draw given labels large and outlined, ``inferred`` codes small, the rest in grey."""
+        codes = self.codes if inferred is None else np.where(self.labeled, self.codes, inferred)
+        self.mark(codes == UNLABELED, "unlabeled", color=GREY, marker="o", **KINDS["unlabeled"])
+        for code in range(len(self.classes)):
+            self.mark((codes == code) & ~self.labeled, None, **look(code), **KINDS["inferred"])
+        self.draw_labeled()
+        if np.any((codes != UNLABELED) & ~self.labeled):
+            self.keys[kind] = Line2D([], [], ls="", **look(0), **KINDS["inferred"])
+
+    def draw_labeled(self) -> None:
+        """Draw the rows that came with a label, smaller if there are many."""
+        style = KINDS["labeled"] | ({"markersize": 7, "mew": 1} if self.labeled.sum() > 80 else {})
+        for code, label in enumerate(self.classes.tolist()):
+            name = literal(int(label) if isinstance(label, float) else label)
+            key = f"labeled {name}" if len(self.classes) <= 10 else None
+            self.mark(self.codes == code, key, **look(code), **style)
+
+    def mark(self, rows: Array, key: str | None, **style: Any) -> None:
+        """Draw the rows of a mask, under the name ``key`` in the legend."""
+        if np.any(rows & self.shown):
+            (line,) = self.ax.plot(*self.points[rows & self.shown].T, ls="", **style)
+            self.keys |= {key: line} if key else {}
+
+    def draw_boundary(self, scores: Array, key: str, **style: Any) -> None:
+        """Draw the line where the highest of a field's scores changes hands."""
+        style = {"color": "black", "linewidth": 2.5 if len(self.classes) < 4 else 1.2, "linestyle": "-"} | style
+        for code in np.unique(scores.argmax(axis=2))[:-1]:
+            others = np.delete(scores, code, axis=2).max(axis=2)
+            self.draw_level(scores[..., code] - others, 0, **style)
+        self.keys[key] = Line2D([], [], **style)
+
+    def draw_level(self, values: Array, level: float, **style: Any) -> None:
+        """Draw the contour of a field at one level, if the field reaches it."""
+        if values.min() < level < values.max():
+            plural = {f"{name}s": [value] for name, value in style.items()}
+            self.ax.contour(*self.grid, values, [level], zorder=4, **plural)
+
+    def draw_regions(self, scores: Array) -> None:
+        """Tint each place with the colour of its highest score."""
+        self.draw_image(0.87 + 0.13 * self.colors[scores.argmax(axis=2)])
+
+    def draw_image(self, values: Array, **style: Any) -> Any:
+        """Fill the background from a field."""
+        x, y = self.grid
+        extent = (x.min(), x.max(), y.min(), y.max())
+        return self.ax.imshow(values, origin="lower", extent=extent, aspect="auto", **style)
+
+    @property
+    def colors(self) -> Array:
+        """The (K, 3) colours of the classes."""
+        return np.array([to_rgb(look(code)["color"]) for code in range(len(self.classes))])
+
+    def finish(self, title: str) -> Axes:
+        """Set the limits and the title. A picture alone in its figure gets a legend too."""
+        x, y = self.grid
+        self.ax.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()), xticks=[], yticks=[])
+        self.ax.set(title=title, xlabel=self.names[0], ylabel=self.names[1])
+        self.ax.spines[:].set(visible=True, color="0.7")
+        spec = self.ax.get_subplotspec()
+        if spec is None or spec.get_topmost_subplotspec().get_geometry()[:2] == (1, 1):
+            self.ax.legend(
+                self.keys.values(),
+                self.keys.keys(),
+                loc="upper center",
+                bbox_to_anchor=(0.5, -0.06 if self.names[0] else 0),
+                ncols=4 if len(self.keys) > 6 else 3,
+                columnspacing=1,
+                handletextpad=0.4,
+            )
+        return self.ax

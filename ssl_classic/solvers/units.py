@@ -1,0 +1,83 @@
+"""What the values of the features say about their units."""
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Array, Matrix
+
+
+def is_text_like(X: Matrix) -> bool:
+    """Say whether X is wide and nearly all zeros, as word counts are, in whichever container."""
+    if X.shape[1] < 1000:
+        return False
+    non_zeros = np.count_nonzero(X.data if sparse.issparse(X) else X)
+    return bool(non_zeros < 0.05 * X.shape[0] * X.shape[1])
+
+
+def extremes(X: Matrix) -> tuple[Array, Array]:
+    """Return each feature's lowest and highest value."""
+    if sparse.issparse(X):
+        low, high = np.zeros((2, X.shape[1]))
+        full = np.bincount(X.indices, minlength=X.shape[1]) == X.shape[0]
+        low[full], high[full] = np.inf, -np.inf
+        values = X.data.astype(float, copy=False)
+        np.minimum.at(low, X.indices, values)
+        np.maximum.at(high, X.indices, values)
+        return low, high
+    # NumPy reduces long rows much faster than short ones, so many rows are laid side by side.
+    n, d = X.shape
+    fold = max(1, min(2000 // d, n)) if X.flags.c_contiguous else 1
+    wide, rest = X[: n - n % fold].reshape(-1, fold * d), X[n - n % fold :]
+    low = np.vstack([wide.min(axis=0).reshape(-1, d), rest]).min(axis=0)
+    high = np.vstack([wide.max(axis=0).reshape(-1, d), rest]).max(axis=0)
+    return low.astype(float), high.astype(float)
+
+
+def ordinary_extremes(X: Array, low: Array, high: Array) -> tuple[Array, Array] | None:
+    """Return the extremes without wild values, such as 9999 for "missing"; None if there is none.
+
+    A value is wild if it lies more than 20 times the central 90% of its feature outside that
+    interval. A feature that is mostly constant has none.
+    """
+    sample = _sorted_sample(X)
+    tail, quarter = len(sample) // 20, len(sample) // 4
+    reach = 20 * (sample[-1 - tail] - sample[tail])
+    floor, ceiling = sample[tail] - reach, sample[-1 - tail] + reach
+    wild = (sample[quarter] < sample[-1 - quarter]) & ((low < floor) | (high > ceiling))
+    if not wild.any():
+        return None
+    low, high = low.copy(), high.copy()
+    for j in np.flatnonzero(wild):
+        ordinary = X[(floor[j] <= X[:, j]) & (X[:, j] <= ceiling[j]), j]
+        low[j], high[j] = ordinary.min(), ordinary.max()
+    return low, high
+
+
+def unlike_units(X: Matrix) -> Array | None:
+    """Return each feature's spread if the widest would drown the rest in a distance, else None.
+
+    That is taken to be so at ten times the median spread. Principal components, which come in
+    order of falling variance, are in one unit however much they differ.
+    """
+    if is_text_like(X):
+        return None
+    sample = _sorted_sample(X)
+    tail = len(sample) // 100 + (len(sample) > 20)  # an outlier is no unit
+    usual, whole = sample[-1 - tail] - sample[tail], sample[-1] - sample[0]
+    # Nor are gaps between clusters: the test looks at how far a twentieth of the rows stretch.
+    steps = np.diff(sample[:: max(1, len(sample) // 20)], axis=0, prepend=sample[:1])
+    local = np.minimum(usual, 30 * np.median(steps, axis=0))
+    local = np.where(local > 0, local, usual)
+    if not local.any() or local.max() <= 10 * np.quantile(local[local > 0], 0.5, method="lower"):
+        return None
+    deviations = (sample / whole.max()).std(axis=0)
+    if X.shape[1] > 8 and np.all(np.diff(deviations) < 0.25 * deviations[1:]):
+        return None
+    return np.where(usual > 0, usual, np.where(whole > 0, whole, 1))
+
+
+def _sorted_sample(X: Matrix) -> Array:
+    """Each feature's values in order, from at least 200 rows: all of them if X is small."""
+    n, d = X.shape
+    sample = X[:: max(1, n // max(200, 50_000 // d))]
+    return np.sort(sample.toarray() if sparse.issparse(sample) else sample, axis=0).astype(float)

@@ -1,0 +1,121 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+from scipy import sparse
+from sklearn.datasets import load_iris, make_moons
+
+import ssl_classic
+from ssl_classic import GaussianEM, GraphPropagation, LabeledOnly, SelfTraining, TransductiveSVM, hide_labels, plots
+from ssl_classic.plots.lineup import six_methods
+
+X, TRUTH = make_moons(120, noise=0.08, random_state=0)
+Y = hide_labels(TRUTH, per_class=3, random_state=0)
+
+
+@pytest.fixture(autouse=True)
+def headless():
+    plt.switch_backend("Agg")
+    yield
+    plt.close("all")
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_labeled_and_unlabeled_rows_are_told_apart():
+    drawn = {line.get_markersize(): line.get_xydata() for line in plots.plot_data(X, Y).lines}
+    assert_allclose(drawn[min(drawn)], X[np.isnan(Y)])
+    assert_allclose(drawn[max(drawn)], X[Y == 1])
+
+
+def test_both_boundaries_lie_where_their_models_are_undecided():
+    model = GaussianEM().fit(X, Y)
+    _, given = plt.subplots()
+    assert plots.plot_boundary(model, X, Y, given) is given
+    for contour, owner in zip(given.collections, (model, GaussianEM(unlabeled_weight=0).fit(X, Y)), strict=True):
+        assert_allclose(owner.predict_proba(contour.get_paths()[0].vertices), 0.5, atol=0.01)
+
+
+def test_ellipses_are_at_one_and_two_standard_deviations():
+    model = GaussianEM("full").fit(X, Y)
+    outlines = [line.get_xydata() for line in plots.plot_ellipses(model, X, Y).lines[-4:]]
+    for i, outline in enumerate(outlines):
+        offsets = outline - model.means_[i // 2]
+        assert_allclose(np.sum(offsets @ np.linalg.inv(model.covariances_[i // 2]) * offsets, axis=1), (i % 2 + 1) ** 2)
+
+
+@pytest.mark.parametrize("name", six_methods())
+@pytest.mark.parametrize("columns", [1, 2, 4])
+def test_every_method_has_a_picture_in_any_dimension(name, columns):
+    iris = load_iris(as_frame=True)
+    y = hide_labels(np.array(["$a$", "b_^", "c"])[iris.target], per_class=4, random_state=0)
+    ax = plots.plot_method(six_methods()[name], iris.data.iloc[:, -columns:], y)
+    ax.figure.canvas.draw()
+    assert r"labeled \$a\$" in legend(ax)
+    assert ("principal" in ax.get_xlabel()) == (columns > 2)
+
+
+def test_sparse_data_and_precomputed_graphs_can_be_drawn():
+    wide = sparse.hstack([X, sparse.csr_array((120, 50))], format="csr")
+    assert "labels alone" in legend(plots.plot_boundary(SelfTraining(), wide, Y))
+    W = GraphPropagation().fit(X, Y).graph_.affinity_
+    ax = plots.plot_graph(GraphPropagation("precomputed").fit(W, Y), X, Y)
+    assert len(ax.collections[0].get_segments()) == W.nnz // 2
+
+
+def test_the_wrong_model_or_data_is_named():
+    with pytest.raises(ValueError, match="of GaussianEM, not of LabeledOnly"):
+        plots.plot_ellipses(LabeledOnly(), X, Y)
+    with pytest.raises(ValueError, match="training rows"):
+        plots.plot_ellipses(GaussianEM().fit(X, Y), X[:50], Y[:50])
+    with pytest.raises(ValueError, match="no steps"):
+        plots.animate(LabeledOnly(), X, Y)
+
+
+def test_the_grid_states_each_error():
+    data = ssl_classic.datasets.Dataset(X, Y, TRUTH, "moons")
+    axes = plots.plot_grid([LabeledOnly(), GraphPropagation()], [data])
+    wrong = (LabeledOnly().fit_predict(X, Y) != TRUTH)[np.isnan(Y)].mean()
+    assert axes.shape == (1, 2)
+    assert axes[0, 0].get_xlabel() == f"{wrong:.0%} wrong"
+
+
+def test_diagnostics_show_the_models_numbers():
+    model = TransductiveSVM().fit(X, Y)
+    drawn = [line.get_ydata() for line in plots.plot_history(model).lines if line.get_marker() == "o"]
+    assert_allclose(np.concatenate(drawn), model.objective_history_)
+
+    model = LabeledOnly().fit(X, Y)
+    (point,) = plots.plot_reliability(model, X, TRUTH, n_bins=1).collections[0].get_offsets()
+    assert_allclose(point, [model.predict_proba(X).max(axis=1).mean(), model.score(X, TRUTH)])
+
+    model = ssl_classic.AutoSSL(random_state=0).fit(X, Y)
+    widths = [bar.get_width() for bar in plots.plot_weights(model).patches]
+    assert_allclose(widths, pd.Series(model.assumption_weights_))
+
+
+@pytest.mark.parametrize("model", [GaussianEM(), TransductiveSVM(), GraphPropagation()], ids=repr)
+def test_an_animation_is_a_gif(model, tmp_path):
+    replay = plots.animate(model, X, Y, tmp_path / "fit.gif", max_frames=3)
+    with Image.open(tmp_path / "fit.gif") as gif:
+        assert gif.n_frames == 3
+    assert "data:image/gif;base64,R0lG" in replay._repr_html_()
+
+
+def test_each_control_redraws():
+    controls, output = plots.explore().children
+    (method, parameters, labels, *_), (picture, message) = controls.children, output.children
+    seen = {bytes(picture.value)}
+    for name in method.options[1:]:
+        method.value = name
+        seen.add(bytes(picture.value))
+    parameters.children[0].index = 1
+    seen.add(bytes(picture.value))
+    labels.value = 30
+    assert len(seen | {bytes(picture.value)}) == 8
+    assert "of 270 hidden labels" in message.value
+    assert "of 110 hidden" in plots.explore(GaussianEM(), X, TRUTH).children[1].children[1].value

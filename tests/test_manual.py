@@ -1,0 +1,34 @@
+"""The README and the manual show only code that runs, and functions as they are today."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from docs.show_sources import BLOCK, PAGES, refill
+
+README = Path(__file__).parents[1] / "README.md"
+
+
+def examples(page):
+    text = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    return re.findall(r"^```python\n(.*?)^```$", text, re.DOTALL | re.MULTILINE)
+
+
+def test_the_functions_shown_are_current():
+    texts = {page.name: page.read_text(encoding="utf-8") for page in PAGES}
+    stale = [name for name, text in texts.items() if refill(text) != text]
+    assert not stale, "run python docs/show_sources.py"
+
+
+@pytest.mark.parametrize("page", [p for p in (README, *PAGES) if examples(p)], ids=lambda p: p.name)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "__main__"}
+    for example in examples(page):
+        exec(compile(example, str(page), "exec"), namespace)
+
+
+def test_continuous_integration_runs_the_readmes_test_command():
+    (command,) = re.findall(r"^python3 .*pytest.*$", README.read_text(encoding="utf-8"), re.MULTILINE)
+    assert command in (README.parent / ".ci" / "run").read_text(encoding="utf-8").splitlines()
