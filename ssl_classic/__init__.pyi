@@ -1,4 +1,5 @@
 from . import benchmark as benchmark
+from . import calibration as calibration
 from . import datasets as datasets
 from . import graph as graph
 from . import model_selection as model_selection
@@ -7,6 +8,7 @@ from . import pseudo_labels as pseudo_labels
 from .base import IterativeClassifier as IterativeClassifier
 from .base import SemiSupervisedClassifier as SemiSupervisedClassifier
 from .labels import hide_labels as hide_labels
+from .methods.cluster.cluster_kernel import ClusterKernel as ClusterKernel
 from .methods.cluster.cluster_then_label import ClusterThenLabel as ClusterThenLabel
 from .methods.generative.gaussian_em import GaussianEM as GaussianEM
 from .methods.generative.multinomial_em import MultinomialEM as MultinomialEM

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils import check_array, check_consistent_length
 
-from .arrays import Table
+from .arrays import Array, Table
 from .labels import UNLABELED, encode_against
 from .parameters import check_integer
 
@@ -31,6 +31,14 @@ def expected_calibration_error(
     >>> expected_calibration_error([0, 1], [[0.75, 0.25], [0.75, 0.25]])
     0.25
     """
+    share, confidence, accuracy = reliability(y_true, probabilities, classes=classes, n_bins=n_bins)
+    return float(share @ np.abs(accuracy - confidence))
+
+
+def reliability(
+    y_true: Table, probabilities: Table, *, classes: Table = None, n_bins: int = 15
+) -> tuple[Array, Array, Array]:
+    """Return the share of the rows, mean confidence and accuracy of each bin that is not empty."""
     check_integer("n_bins", n_bins)
     P = check_array(probabilities, dtype=float, ensure_min_features=2, input_name="probabilities")
     if P.min() < 0 or not np.allclose(P.sum(axis=1), 1, atol=1e-3):
@@ -46,5 +54,10 @@ def expected_calibration_error(
     if not labeled.any():
         raise ValueError("y_true has no labeled row.")
     confidence, right = P[labeled].max(axis=1), P[labeled].argmax(axis=1) == codes[labeled]
-    bins = np.ceil(np.minimum(confidence, 1) * n_bins).astype(int)
-    return float(np.abs(np.bincount(bins, right - confidence)).sum() / labeled.sum())
+    bins = np.unique(np.ceil(np.minimum(confidence, 1) * n_bins), return_inverse=True)[1]
+    sizes = np.bincount(bins)
+    return (
+        sizes / len(bins),
+        np.bincount(bins, confidence) / sizes,
+        np.bincount(bins, right) / sizes,
+    )

@@ -30,5 +30,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 
 
 def test_continuous_integration_runs_the_readmes_test_command():
-    (command,) = re.findall(r"^python3 .*pytest.*$", README.read_text(encoding="utf-8"), re.MULTILINE)
+    (command,) = re.findall(
+        r"^python3 .*pytest.*$", README.read_text(encoding="utf-8"), re.MULTILINE
+    )
     assert command in (README.parent / ".ci" / "run").read_text(encoding="utf-8").splitlines()

@@ -56,7 +56,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def fit(self, X: Table, y: Table) -> Self:
         """Learn from all rows of X; NaN or None in y marks a row as unlabeled."""
-        vars(self).pop("transduction_", None)  # a refit that fails must not look fitted
+        self.__dict__.pop("transduction_", None)  # a refit that fails must not look fitted
         X = self._validate_X(X, reset=True)
         classes, codes = encode_labels(y)
         _check_labels(classes, codes, count_rows(X))

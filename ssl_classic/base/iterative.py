@@ -43,7 +43,8 @@ class IterativeClassifier(SemiSupervisedClassifier):
         Each frame has its own ``transduction_`` and can ``predict``. The last is the final model.
         """
         model = clone(self)
-        model._frames = frames = []
+        frames: list[Self] = []
+        model._frames = frames
         model.fit(X, y)
         del model._frames
         return [*frames[:-1], model]

@@ -54,9 +54,7 @@ class WrapperMixin:
         """Return the unfitted inner estimator: the user's, or the default."""
         raise NotImplementedError
 
-    @property
-    def _score_kind(self) -> Any:
-        return score_kind(self._inner())
+    _score_kind: Any = property(lambda self: score_kind(self._inner()))
 
     def _validate_X(self, X: Table, reset: bool) -> Table:
         (X,) = indexable(X)

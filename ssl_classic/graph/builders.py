@@ -64,7 +64,7 @@ class Graph(BaseEstimator, ABC):
 
     def fitted_to(self, X: Matrix) -> Self:
         """Return this graph if it was built from this X with these parameters, else a new one."""
-        parameters, hashes = getattr(self, "_built_from", (None, None))
+        parameters, hashes = getattr(self, "_built_from", (None, ()))
         if parameters == self.get_params() and np.array_equal(hashes, row_hashes(_as_matrix(X))):
             return self
         return type(self)(**self.get_params()).fit(X)

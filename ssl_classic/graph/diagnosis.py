@@ -33,7 +33,8 @@ class Diagnosis(NamedTuple):
             f"nodes, edges:      {self.n_nodes:,}, {self.n_edges:,}\n"
             f"components:        {len(self.component_sizes):,}, the largest with "
             f"{self.component_sizes[0]:,} nodes\n"
-            f"degrees:           {self.min_degree} to {self.max_degree}, median {self.median_degree:g}\n"
+            f"degrees:           {self.min_degree} to {self.max_degree}, "
+            f"median {self.median_degree:g}\n"
             f"unreached rows:    {len(self.unreached):,}\n"
             f"cross-class edges: {crossing}"
         )

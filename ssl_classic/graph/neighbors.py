@@ -159,7 +159,8 @@ class NeighborSearch:
         """Medians of a sample, which an outlier cannot drag away from the bulk of the data."""
         if self.metric != "euclidean":
             return 0.0, 1.0
-        sample, center = self._rescaled(X[:: max(1, X.shape[0] // 256)]), 0.0
+        sample = self._rescaled(X[:: max(1, X.shape[0] // 256)])
+        center: Any = 0.0
         if not self._is_sparse:
             sample = sample.toarray() if sparse.issparse(sample) else sample
             center = np.quantile(sample, 0.5, axis=0, method="lower").astype(float)

@@ -97,6 +97,8 @@ class SoftmaxRegression(IterativeClassifier):
     """
 
     _accepts_sparse = True
+    coef_: Array
+    intercept_: Array
 
     def __init__(
         self,

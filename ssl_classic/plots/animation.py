@@ -27,7 +27,13 @@ class Replay(FuncAnimation):
 
 
 def animate(
-    model: Any, X: Table, y: Table, path: str | Path | None = None, *, max_frames: int = 20, fps: float = 2
+    model: Any,
+    X: Table,
+    y: Table,
+    path: str | Path | None = None,
+    *,
+    max_frames: int = 20,
+    fps: float = 2,
 ) -> Replay:
     """Fit a copy of an iterative model, and draw its own picture after each step.
 

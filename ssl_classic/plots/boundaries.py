@@ -15,8 +15,8 @@ from ..arrays import Array, Table
 from ..base import class_scores
 from ..datasets import make_problem
 from ..methods.supervised import final_step, supervised_twin
-from .scene import Scene
 from .lineup import six_methods
+from .scene import Scene
 from .style import literal, styled
 
 #: The default rows of the grid, each with few labels, but enough to touch every cluster.
@@ -57,7 +57,9 @@ def plot_data(X: Table, y: Table, ax: Axes | None = None) -> Axes:
 
 
 @styled
-def plot_boundary(model: Any, X: Table, y: Table, ax: Axes | None = None, *, supervised: Any = True) -> Axes:
+def plot_boundary(
+    model: Any, X: Table, y: Table, ax: Axes | None = None, *, supervised: Any = True
+) -> Axes:
     """Show a model's decision boundary, and dashed beside it the one without unlabeled rows.
 
     An unfitted model is copied and fitted on (X, y). ``supervised`` is True for the model's own
@@ -88,13 +90,20 @@ def plot_grid(
     """
     estimators = six_methods() if estimators is None else estimators
     if not isinstance(estimators, Mapping):
-        estimators = {f"{i}. {type(final_step(e)).__name__}": e for i, e in enumerate(estimators, 1)}
+        estimators = {
+            f"{i}. {type(final_step(e)).__name__}": e for i, e in enumerate(estimators, 1)
+        }
     if datasets is None:
-        datasets = [make_problem(name, n_samples=400, n_labeled=n, random_state=0) for name, n in GRID_LABELS.items()]
+        datasets = [
+            make_problem(name, n_samples=400, n_labeled=n, random_state=0)
+            for name, n in GRID_LABELS.items()
+        ]
     datasets = list(datasets)
     shape = len(datasets), len(estimators)
     if axes is None:
-        axes = plt.subplots(*shape, figsize=(2.6 * shape[1] + 0.4, 2.4 * shape[0] + 0.4), layout="constrained")[1]
+        axes = plt.subplots(
+            *shape, figsize=(2.6 * shape[1] + 0.4, 2.4 * shape[0] + 0.4), layout="constrained"
+        )[1]
     axes = np.reshape(np.asarray(axes), shape)
     for (i, j), ax in np.ndenumerate(axes):
         data, (name, estimator) = datasets[i], list(estimators.items())[j]

@@ -22,7 +22,9 @@ from .style import GREY, look, styled
 MAX_EDGES = 15_000
 
 
-def _stage(model: Any, X: Table, y: Table, ax: Axes | None, needs: str, of: str) -> tuple[Scene, Any]:
+def _stage(
+    model: Any, X: Table, y: Table, ax: Axes | None, needs: str, of: str
+) -> tuple[Scene, Any]:
     model = fitted(model, X, y)
     if not hasattr(model, needs):
         raise ValueError(f"This picture is of {of}, not of {type(model).__name__}.")
@@ -39,19 +41,25 @@ def plot_ellipses(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axe
     scene.draw_rows(answers(scene, model))
     angles = np.linspace(0, 2 * np.pi, 100)
     circle, A = np.column_stack([np.cos(angles), np.sin(angles)]), scene.axes
-    for c, (mean, code) in enumerate(zip(scene.project(model.means_), model.component_class_, strict=True)):
+    for c, (mean, code) in enumerate(
+        zip(scene.project(model.means_), model.component_class_, strict=True)
+    ):
         Sigma = model.covariances_ if model.covariance_type == "tied" else model.covariances_[c]
         variances, axes = np.linalg.eigh((A @ Sigma if np.ndim(Sigma) == 2 else A * Sigma) @ A.T)
         outline = circle * np.sqrt(np.maximum(variances, 0)) @ axes.T
         for radius in (1, 2):
-            scene.ax.plot(*(mean + radius * outline).T, color=look(code)["color"], lw=3.5 / radius, zorder=4)
+            scene.ax.plot(
+                *(mean + radius * outline).T, color=look(code)["color"], lw=3.5 / radius, zorder=4
+            )
     scene.keys["1 and 2 s.d."] = Line2D([], [], color=look(0)["color"])
     scene.draw_boundary(score_field(scene, model), "boundary", linewidth=1.5)
     return scene.finish("The fitted Gaussians")
 
 
 @styled
-def plot_margin(model: Any, X: Table, y: Table, ax: Axes | None = None, *, since: Array | None = None) -> Axes:
+def plot_margin(
+    model: Any, X: Table, y: Table, ax: Axes | None = None, *, since: Array | None = None
+) -> Axes:
     """Show a transductive SVM's margin, and ring the rows whose label it switched.
 
     ``since`` is the earlier labeling to compare with; by default the one that the search began at.
@@ -80,11 +88,20 @@ def plot_entropy(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes
     if not hasattr(model, "predict_proba"):
         raise ValueError(f"Entropy needs probabilities, and {type(model).__name__} has none.")
     H = scene.field(lambda rows: stats.entropy(model.predict_proba(rows), axis=1))[..., 0]
-    image = scene.draw_image(H, cmap="Purples", vmin=0, vmax=np.log(len(scene.classes)), alpha=0.75, interpolation="bilinear")
+    image = scene.draw_image(
+        H,
+        cmap="Purples",
+        vmin=0,
+        vmax=np.log(len(scene.classes)),
+        alpha=0.75,
+        interpolation="bilinear",
+    )
     _colorbar(scene.ax, image, "entropy")
     scene.draw_rows(answers(scene, model))
     on_pool = stats.entropy(model.predict_proba(X), axis=1)[~scene.labeled]
-    return scene.finish(f"Mean entropy of the unlabeled rows: {on_pool.mean() if len(on_pool) else 0:.2f}")
+    return scene.finish(
+        f"Mean entropy of the unlabeled rows: {on_pool.mean() if len(on_pool) else 0:.2f}"
+    )
 
 
 @styled
@@ -99,13 +116,29 @@ def plot_clusters(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axe
         color = scene.colors[model.cluster_distributions_[c].argmax()]
         # The outermost point in each direction traces the hull, even of points on a line.
         angles = np.linspace(0, 2 * np.pi, 60)
-        directions = np.array([np.cos(angles), np.sin(angles)]) / np.ptp(scene.grid, axis=(1, 2))[:, None]
+        directions = (
+            np.array([np.cos(angles), np.sin(angles)]) / np.ptp(scene.grid, axis=(1, 2))[:, None]
+        )
         hull = points[(points @ directions).argmax(axis=0)]
-        scene.ax.fill(*hull.T, facecolor=(*color, 0.12), edgecolor=color, lw=1.5, ls="-" if votes.any() else "--")
+        scene.ax.fill(
+            *hull.T,
+            facecolor=(*color, 0.12),
+            edgecolor=color,
+            lw=1.5,
+            ls="-" if votes.any() else "--",
+        )
         shown = votes if len(votes) <= 3 else np.sort(votes[votes > 0])[::-1][:3]
         box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": color, "alpha": 0.85}
         text = ":".join(map(str, shown)) if votes.any() else "no vote"
-        scene.ax.text(points[:, 0].mean(), hull[:, 1].max(), text, ha="center", va="center", bbox=box, zorder=6)
+        scene.ax.text(
+            points[:, 0].mean(),
+            hull[:, 1].max(),
+            text,
+            ha="center",
+            va="center",
+            bbox=box,
+            zorder=6,
+        )
     return scene.finish("Clusters and their votes")
 
 
@@ -123,12 +156,22 @@ def plot_graph(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
     scene.ax.add_collection(LineCollection(list(ends), linewidths=widths, colors="0.72", zorder=1))
 
     second, first = np.sort(model.class_scores_, axis=1)[:, -2:].T
-    lead = np.sqrt((first - second) / (np.quantile(first - second, 0.9) or 1)).clip(0.25, 1)[:, None]
+    lead = np.sqrt((first - second) / (np.quantile(first - second, 0.9) or 1)).clip(0.25, 1)[
+        :, None
+    ]
     colors = 1 - lead * (1 - scene.colors[answers(scene, model)])
     unreached = np.isin(np.arange(len(colors)), model.unreached_)
     for code in range(len(scene.classes)):
         rows = (answers(scene, model) == code) & ~unreached & scene.shown
-        scene.ax.scatter(*scene.points[rows].T, s=32, c=colors[rows], marker=look(code)["marker"], lw=0, zorder=3)
+        scene.ax.scatter(
+            scene.points[rows, 0],
+            scene.points[rows, 1],
+            s=32,
+            c=colors[rows],
+            marker=look(code)["marker"],
+            lw=0,
+            zorder=3,
+        )
     scene.mark(unreached, "unreached", color=GREY, marker="o", **KINDS["unlabeled"])
     scene.draw_labeled()
     scene.keys["inferred (pale: unsure)"] = Line2D([], [], ls="", **look(0), **KINDS["inferred"])
@@ -140,16 +183,36 @@ def plot_pseudo_labels(model: Any, X: Table, y: Table, ax: Axes | None = None) -
     """Colour each pseudo-label by the round since which it has stood; its shape is its class."""
     scene, model = _stage(model, X, y, ax, "pseudo_labels_", "self-training")
     codes, rounds = model.pseudo_labels_, model.labeled_iter_
-    scale = ScalarMappable(BoundaryNorm(np.arange(max(1, rounds.max()) + 1) + 0.5, 256), colormaps["viridis"])
-    scene.mark((codes == UNLABELED) & ~scene.labeled, "unlabeled", color=GREY, marker="x", markersize=4)
+    scale = ScalarMappable(
+        BoundaryNorm(np.arange(max(1, rounds.max()) + 1) + 0.5, 256), colormaps["viridis"]
+    )
+    scene.mark(
+        (codes == UNLABELED) & ~scene.labeled, "unlabeled", color=GREY, marker="x", markersize=4
+    )
     for code in range(len(scene.classes)):
         rows = (codes == code) & scene.shown
-        scene.ax.scatter(*scene.points[rows].T, s=28, c=scale.to_rgba(rounds[rows]), marker=look(code)["marker"], lw=0, zorder=3)
+        scene.ax.scatter(
+            scene.points[rows, 0],
+            scene.points[rows, 1],
+            s=28,
+            c=scale.to_rgba(rounds[rows]),
+            marker=look(code)["marker"],
+            lw=0,
+            zorder=3,
+        )
     scene.draw_labeled()
-    scene.keys["pseudo-labelled"] = Line2D([], [], ls="", marker="o", color=colormaps["viridis"](0.5), markersize=5)
+    scene.keys["pseudo-labelled"] = Line2D(
+        [], [], ls="", marker="o", color=colormaps["viridis"](0.5), markersize=5
+    )
     scene.draw_boundary(score_field(scene, model), "boundary")
     bar = _colorbar(scene.ax, scale, "round")
-    bar.set_ticks([t for t in MaxNLocator(6, integer=True).tick_values(0, rounds.max() + 1) if 1 <= t <= rounds.max()])
+    bar.set_ticks(
+        [
+            t
+            for t in MaxNLocator(6, integer=True).tick_values(0, rounds.max() + 1)
+            if 1 <= t <= rounds.max()
+        ]
+    )
     bar.minorticks_off()
     return scene.finish("Pseudo-labels by round")
 
@@ -166,7 +229,9 @@ def plot_method(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
         "graph_": plot_graph,
         "pseudo_labels_": plot_pseudo_labels,
     }
-    picture = next((plot for needs, plot in pictures.items() if hasattr(model, needs)), plot_boundary)
+    picture = next(
+        (plot for needs, plot in pictures.items() if hasattr(model, needs)), plot_boundary
+    )
     return picture(model, X, y, ax)
 
 

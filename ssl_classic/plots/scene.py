@@ -74,7 +74,7 @@ class Scene:
         values = function(sparse.csr_array(rows) if sparse.issparse(self.X) else rows)
         return np.reshape(values, (RESOLUTION, RESOLUTION, -1))
 
-    def codes_of(self, labels: Array) -> Array:
+    def codes_of(self, labels: Table) -> Array:
         """Return the index in ``classes`` of each label."""
         return encode_against(self.classes, labels)
 
@@ -104,7 +104,12 @@ class Scene:
 
     def draw_boundary(self, scores: Array, key: str, **style: Any) -> None:
         """Draw the line where the highest of a field's scores changes hands."""
-        style = {"color": "black", "linewidth": 2.5 if len(self.classes) < 4 else 1.2, "linestyle": "-"} | style
+        usual: dict[str, Any] = {
+            "color": "black",
+            "linewidth": 2.5 if len(self.classes) < 4 else 1.2,
+            "linestyle": "-",
+        }
+        style = usual | style
         for code in np.unique(scores.argmax(axis=2))[:-1]:
             others = np.delete(scores, code, axis=2).max(axis=2)
             self.draw_level(scores[..., code] - others, 0, **style)
@@ -113,7 +118,7 @@ class Scene:
     def draw_level(self, values: Array, level: float, **style: Any) -> None:
         """Draw the contour of a field at one level, if the field reaches it."""
         if values.min() < level < values.max():
-            plural = {f"{name}s": [value] for name, value in style.items()}
+            plural: Any = {f"{name}s": [value] for name, value in style.items()}
             self.ax.contour(*self.grid, values, [level], zorder=4, **plural)
 
     def draw_regions(self, scores: Array) -> None:

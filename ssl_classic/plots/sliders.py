@@ -49,25 +49,41 @@ def explore(model: Any = None, X: Table = None, y: Table = None) -> Any:
         raise ValueError("Give both X and y, or neither.")
     models = six_methods() if model is None else {type(model).__name__: model}
     classes, codes = encode_labels([0, 1] * 50 if y is None else y)
-    look = {"continuous_update": False, "style": {"description_width": "11em"}, "layout": {"width": "27em"}}
+    look = {
+        "style": {"description_width": "11em"},
+        "layout": {"width": "27em"},
+    }
+    slide = look | {"continuous_update": False}
     most = max(len(classes), min(int(np.sum(codes >= 0)), 50 * len(classes)))
     method = widgets.Dropdown(options=list(models), description="method", **look)
     data = {
-        "n_labeled": widgets.IntSlider(min(most, 5 * len(classes)), len(classes), most, description="labels", **look),
-        "random_state": widgets.IntSlider(0, 0, 20, description="draw", **look),
+        "n_labeled": widgets.IntSlider(
+            min(most, 5 * len(classes)), len(classes), most, description="labels", **slide
+        ),
+        "random_state": widgets.IntSlider(0, 0, 20, description="draw", **slide),
     }
     if y is None:
         data["assumption"] = widgets.Dropdown(options=list(SHAPES), description="data", **look)
-        data["violation"] = widgets.FloatSlider(0, min=0, max=1, step=0.05, description="violation", **look)
-        data["n_samples"] = widgets.IntSlider(300, 100, 1000, 50, description="rows", **look)
-    parameters, picture, message = widgets.VBox(), widgets.Image(format="png", width=600), widgets.Label()
+        data["violation"] = widgets.FloatSlider(
+            0, min=0, max=1, step=0.05, description="violation", **slide
+        )
+        data["n_samples"] = widgets.IntSlider(300, 100, 1000, 50, description="rows", **slide)
+    parameters, picture, message = (
+        widgets.VBox(),
+        widgets.Image(format="png", width=600),
+        widgets.Label(),
+    )
 
     def redraw(_: Any = None) -> None:
         setting = {name: control.value for name, control in data.items()}
-        chosen = {slider.description: slider.options[slider.index][1] for slider in parameters.children}
+        chosen = {
+            slider.description: slider.options[slider.index][1] for slider in parameters.children
+        }
         with warnings.catch_warnings(record=True) as caught:
             try:
-                picture.value, message.value = _render(clone(models[method.value]).set_params(**chosen), X, y, setting)
+                picture.value, message.value = _render(
+                    clone(models[method.value]).set_params(**chosen), X, y, setting
+                )
             except ValueError as error:  # in a callback it would go to a log that nobody sees
                 message.value = str(error)
         message.value = " ".join([message.value, *(str(warning.message) for warning in caught[:1])])
@@ -75,7 +91,7 @@ def explore(model: Any = None, X: Table = None, y: Table = None) -> Any:
     def switch(_: Any = None) -> None:
         current = models[method.value].get_params(deep=False)
         parameters.children = [
-            widgets.SelectionSlider(**_choices(name, current[name]), description=name, **look)
+            widgets.SelectionSlider(**_choices(name, current[name]), description=name, **slide)
             for name in CHOICES
             if name in current
         ]
@@ -88,7 +104,9 @@ def explore(model: Any = None, X: Table = None, y: Table = None) -> Any:
         control.observe(redraw, "value")
     switch()
     controls = widgets.VBox([method, parameters, *data.values()], layout={"flex": "none"})
-    return widgets.HBox([controls, widgets.VBox([picture, message])], layout={"flex_flow": "row wrap"})
+    return widgets.HBox(
+        [controls, widgets.VBox([picture, message])], layout={"flex_flow": "row wrap"}
+    )
 
 
 def _choices(name: str, current: Any) -> dict[str, Any]:
@@ -101,7 +119,10 @@ def _choices(name: str, current: Any) -> dict[str, Any]:
             return f"k = {getattr(value, 'n_clusters', None) or value.n_neighbors}"
         return "default" if value is None else str(value)[:12]
 
-    return {"options": tuple((text(value), value) for value in values), "index": values.index(current)}
+    return {
+        "options": tuple((text(value), value) for value in values),
+        "index": values.index(current),
+    }
 
 
 @styled

@@ -29,7 +29,7 @@ class Scaling(NamedTuple):
             return sparse.csr_array((data, X.indices, X.indptr), shape=X.shape)
         scaled: Array = np.empty(X.shape, dtype=dtype)
         inverse = 1 / self.scale
-        for rows in row_blocks(*X.shape, 2**15):
+        for rows in row_blocks(X.shape[0], X.shape[1], 2**15):
             block = X[rows].toarray() if sparse.issparse(X) else X[rows]
             block = (block if self.bounds is None else block.clip(*self.bounds)) - self.center
             block *= inverse
@@ -88,10 +88,15 @@ def _ranges(X: Matrix, tame: bool) -> tuple[Array, Array, tuple[Array, Array] | 
     if ordinary is None:
         return low, high, None
     is_wild = (ordinary[0] > low) | (ordinary[1] < high)
-    return *ordinary, (np.where(is_wild, ordinary[0], -np.inf), np.where(is_wild, ordinary[1], np.inf))
+    return *ordinary, (
+        np.where(is_wild, ordinary[0], -np.inf),
+        np.where(is_wild, ordinary[1], np.inf),
+    )
 
 
-def _to_unit_variance(X: Matrix, unit: Array, low: Array, high: Array, bounds: tuple[Array, Array] | None) -> Scaling:
+def _to_unit_variance(
+    X: Matrix, unit: Array, low: Array, high: Array, bounds: tuple[Array, Array] | None
+) -> Scaling:
     """Moments are taken in units of ``unit``, where squares neither overflow nor vanish."""
     n, d = X.shape
     if sparse.issparse(X):

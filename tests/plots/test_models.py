@@ -8,7 +8,15 @@ from scipy import sparse
 from sklearn.datasets import load_iris, make_moons
 
 import ssl_classic
-from ssl_classic import GaussianEM, GraphPropagation, LabeledOnly, SelfTraining, TransductiveSVM, hide_labels, plots
+from ssl_classic import (
+    GaussianEM,
+    GraphPropagation,
+    LabeledOnly,
+    SelfTraining,
+    TransductiveSVM,
+    hide_labels,
+    plots,
+)
 from ssl_classic.plots.lineup import six_methods
 
 X, TRUTH = make_moons(120, noise=0.08, random_state=0)
@@ -36,7 +44,9 @@ def test_both_boundaries_lie_where_their_models_are_undecided():
     model = GaussianEM().fit(X, Y)
     _, given = plt.subplots()
     assert plots.plot_boundary(model, X, Y, given) is given
-    for contour, owner in zip(given.collections, (model, GaussianEM(unlabeled_weight=0).fit(X, Y)), strict=True):
+    for contour, owner in zip(
+        given.collections, (model, GaussianEM(unlabeled_weight=0).fit(X, Y)), strict=True
+    ):
         assert_allclose(owner.predict_proba(contour.get_paths()[0].vertices), 0.5, atol=0.01)
 
 
@@ -45,7 +55,10 @@ def test_ellipses_are_at_one_and_two_standard_deviations():
     outlines = [line.get_xydata() for line in plots.plot_ellipses(model, X, Y).lines[-4:]]
     for i, outline in enumerate(outlines):
         offsets = outline - model.means_[i // 2]
-        assert_allclose(np.sum(offsets @ np.linalg.inv(model.covariances_[i // 2]) * offsets, axis=1), (i % 2 + 1) ** 2)
+        assert_allclose(
+            np.sum(offsets @ np.linalg.inv(model.covariances_[i // 2]) * offsets, axis=1),
+            (i % 2 + 1) ** 2,
+        )
 
 
 @pytest.mark.parametrize("name", six_methods())
@@ -86,7 +99,9 @@ def test_the_grid_states_each_error():
 
 def test_diagnostics_show_the_models_numbers():
     model = TransductiveSVM().fit(X, Y)
-    drawn = [line.get_ydata() for line in plots.plot_history(model).lines if line.get_marker() == "o"]
+    drawn = [
+        line.get_ydata() for line in plots.plot_history(model).lines if line.get_marker() == "o"
+    ]
     assert_allclose(np.concatenate(drawn), model.objective_history_)
 
     model = LabeledOnly().fit(X, Y)

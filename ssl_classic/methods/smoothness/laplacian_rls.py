@@ -163,6 +163,6 @@ class LaplacianRLS(GraphTagsMixin, SemiSupervisedClassifier):
             check_real("gamma", self.gamma, ends="()")
         if self.kernel == "rbf" and n_rows * min(n_rows, self.max_landmarks) > MAX_FEATURE_SIZE:
             raise ValueError(
-                f"Rows times max_landmarks may be {MAX_FEATURE_SIZE:,} at most. For {n_rows:,} rows "
+                f"Rows times max_landmarks is limited to {MAX_FEATURE_SIZE:,}. For {n_rows:,} rows "
                 f"set max_landmarks={MAX_FEATURE_SIZE // n_rows}, or use GraphPropagation."
             )

@@ -113,7 +113,7 @@ class OnGraphMixin(GraphTagsMixin):
         return scores
 
     def _store(self, F: Array, reached: Array) -> Array:
-        """Keep a score for each node, the prior where no label arrived; return those of the rows."""
+        """Keep each node's scores, the prior where no label arrived; return those of the rows."""
         node, arrived, has_score = self.graph_.node_of_row_, reached.copy(), F.any(axis=1)
         arrived[reached] = has_score
         self._node_scores = np.tile(self._prior, (len(reached), 1))

@@ -41,7 +41,9 @@ def poisson(W: Matrix, Y: Array, progress: Progress | None = None) -> Solution:
     tied = labeled[np.unique(component[labeled], return_index=True)[1]]
     ground = np.zeros(len(Y))
     ground[tied] = d[tied, 0]
-    solution = LaplacianSolver(W, ground, sources=B.any(axis=1)).solve(B, progress=progress)
+    solution = LaplacianSolver(W, ground, sources=np.abs(B).sum(axis=1) > 0).solve(
+        B, progress=progress
+    )
     U = solution.X - component_mean(d * solution.X, d, component)
     # A component whose labels all agree has no source and no sink. It is all of their class.
     unanimous = np.bincount(component, np.abs(B).sum(axis=1))[component] == 0

@@ -1,0 +1,13 @@
+"""Build the manual: ``sphinx-build -W docs docs/_build``."""
+
+project = "ssl_classic"
+copyright = "2027, the ssl_classic developers"
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+exclude_patterns = ["_build"]
+html_theme = "furo"
+html_title = "ssl_classic"
+default_role = "literal"
+autodoc_typehints = "none"
+napoleon_use_ivar = True
