@@ -15,7 +15,6 @@ from sklearn.utils import Tags, check_random_state
 from ..arrays import Array, Seed, Table
 from ..base import SemiSupervisedClassifier, seeded_clone
 from ..methods.cluster.cluster_kernel import ridge_targets
-from ..methods.self_training.self_training import SelfTraining
 from ..parameters import check_choice, check_real
 from . import candidates as catalogue
 from .blend import Blend, transductive_scores
@@ -23,7 +22,6 @@ from .calibration import balancing_shift, class_shares, fit_temperature, tempere
 from .candidates import ASSUMPTIONS, Candidate
 from .inputs import Inputs, Reader
 from .problem import Problem
-from .reselection import PermutationSelector
 from .trials import Trial, run
 from .weighting import gain_interval, squared_loss, weigh
 
@@ -31,6 +29,8 @@ from .weighting import gain_interval, squared_loss, weigh
 PRIORS = {"estimators": 0.5, "trees": 0.3, "graphs": 1.5, "clusters": 1.5}
 #: The lightest members, which together hold this share of the weight, are not worth their time.
 NEGLIGIBLE = 0.02
+#: A second stage cuts folds within folds, which takes this many labels.
+SECOND_STAGE_LABELS = 10
 
 
 class AutoSSL(SemiSupervisedClassifier):
@@ -123,6 +123,13 @@ class AutoSSL(SemiSupervisedClassifier):
                     for candidate in self._candidates(problem, rng.randint(2**31 - 1))
                 )
                 trials += [trial for some in found for trial in some]
+        wants_more = self.pseudo_labeling or self.feature_reselection
+        if wants_more and not any(trial.candidate.family == "second stage" for trial in trials):
+            warnings.warn(
+                f"The second stage was left out: it needs {SECOND_STAGE_LABELS} labels that can be "
+                f"held out (there are {len(problem.judged)}) and time within time_budget.",
+                stacklevel=4,
+            )
 
         truth = codes[problem.judged]
         Y = ridge_targets(truth, problem.n_classes)
@@ -162,21 +169,9 @@ class AutoSSL(SemiSupervisedClassifier):
         found = [c._replace(model=seeded_clone(c.model, seed)) for c in own]
         assumptions = ASSUMPTIONS if self.assumptions is None else self.assumptions
         found += catalogue.built_in(problem, assumptions, seed)
-
-        # A second stage runs inside each fold, so no held-out label reaches its teacher.
-        first = catalogue.supervised(problem, seed)._replace(family="second stage")
-        if self.pseudo_labeling:
-            rule = None if self.pseudo_labeling is True else self.pseudo_labeling
-            model: Any = SelfTraining(first.model, rule, max_iter=2, random_state=seed)
-            name = f"{first.name}, pseudo-labelled"
-            found.append(
-                first._replace(name=name, assumption="low density", model=model, rows="all")
-            )
-        if self.feature_reselection:
-            model = PermutationSelector(first.model, n_repeats=2, cv=2, random_state=seed)
-            space = "leading" if problem.inputs.shape[1] > 1000 else first.space
-            found.append(
-                first._replace(name=f"{first.name}, re-selected", model=model, space=space)
+        if len(problem.judged) >= SECOND_STAGE_LABELS:
+            found += catalogue.second_stages(
+                problem, self.pseudo_labeling, self.feature_reselection, seed
             )
         return found
 

@@ -40,15 +40,14 @@ def class_shares(counts: Array) -> Array:
     Counts that chance could have drawn from equal classes are pulled to equal; others are kept.
     """
     K, l = len(counts), counts.sum()
-    a, prior = np.array([0.5, 2, 8, 1000]), np.array([1, 1, 1, 3])
+    a = np.array([0.5, 2, 8, 1000])
     evidence = gammaln(K * a) - gammaln(K * a + l)
     evidence += (gammaln(a[:, None] + counts) - gammaln(a[:, None])).sum(axis=1)
-    posterior = softmax(evidence + np.log(prior))
-    return np.asarray(posterior @ ((counts + a[:, None]) / (l + K * a[:, None])))
+    return np.asarray(softmax(evidence) @ ((counts + a[:, None]) / (l + K * a[:, None])))
 
 
 def balancing_shift(P: Array, shares: Array) -> Array:
-    """Return a shift of log P that moves its column means most of the way to ``shares``.
+    """Return a shift of log P that moves its column means towards ``shares``.
 
     The shares are only an estimate, and wrong if labels were collected class by class. So the
     shift is bounded: it settles doubtful rows and cannot cut into a clear cluster.
@@ -59,4 +58,4 @@ def balancing_shift(P: Array, shares: Array) -> Array:
         factors *= shares / np.maximum(mass, 1e-12)
         factors = np.maximum(factors / factors.max(), 1e-12)
     shift = np.log(factors)
-    return np.clip(0.75 * (shift - np.median(shift)), -MAX_SHIFT, MAX_SHIFT)
+    return np.clip(shift - np.median(shift), -MAX_SHIFT, MAX_SHIFT)

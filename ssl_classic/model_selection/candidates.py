@@ -14,11 +14,13 @@ from ..methods.cluster.kernels import DistanceKernel, KMeansKernel, LinearKernel
 from ..methods.generative.gaussian_em import GaussianEM
 from ..methods.generative.multinomial_em import MultinomialEM
 from ..methods.low_density.entropy import EntropyRegularizedLogisticRegression
+from ..methods.self_training.self_training import SelfTraining
 from ..methods.smoothness.poisson import PoissonLearning
 from ..methods.smoothness.propagation import GraphPropagation
 from ..methods.supervised import SoftmaxRegression
 from .held_out import as_list
 from .problem import Problem
+from .reselection import PermutationSelector
 from .sharing import final_step
 from .views import TABLE_COLUMNS, View
 
@@ -78,7 +80,23 @@ def users_own(models: Any) -> list[Candidate]:
     return found
 
 
-def supervised(problem: Problem, seed: int) -> Candidate:
+def second_stages(
+    problem: Problem, pseudo_labeling: Any, reselection: bool, seed: int
+) -> Iterator[Candidate]:
+    """Each runs anew inside every fold, so no held-out label reaches its teacher or its columns."""
+    first = _supervised(problem, seed)._replace(family="second stage")
+    if pseudo_labeling:
+        rule = None if pseudo_labeling is True else pseudo_labeling
+        model: Any = SelfTraining(first.model, rule, max_iter=2, random_state=seed)
+        name = f"{first.name}, pseudo-labelled"
+        yield first._replace(name=name, assumption="low density", model=model, rows="all")
+    if reselection:
+        model = PermutationSelector(first.model, n_repeats=2, cv=2, random_state=seed)
+        space = "leading" if problem.inputs.shape[1] > 1000 else first.space
+        yield first._replace(name=f"{first.name}, re-selected", model=model, space=space)
+
+
+def _supervised(problem: Problem, seed: int) -> Candidate:
     """Return the supervised model that suits this many labels, as the second stage's learner."""
     if len(problem.labeled) < 300 or problem.is_text:
         return baseline(problem)._replace(name="softmax regression")
@@ -112,7 +130,7 @@ def _estimators(problem: Problem, seed: int) -> Iterator[Candidate]:
             random_state=seed,
         )
         yield Candidate("random trees", "none", model, view, space, "labeled", "trees")
-    if (boosted := supervised(problem, seed)).family == "trees":
+    if (boosted := _supervised(problem, seed)).family == "trees":
         yield boosted
     # The kernels see only a sample of a large table. These see all of its labels, or its rows.
     if len(problem.anchors) < l <= 10_000:

@@ -22,7 +22,7 @@ from .problem import Problem
 from .sharing import final_step, share_label_free_work
 from .weighting import FEW_LABELS, squared_loss
 
-#: Every kernel is tried with each of these.
+#: A kernel is tried with both. One of a few clusters cannot fit every label, and takes the second.
 RIDGES = (0.03, 0.3)
 
 
@@ -49,7 +49,8 @@ def run(candidate: Candidate, problem: Problem) -> list[Trial]:
         codes = np.where(np.isin(rows, problem.anchors), codes, UNLABELED)
     if isinstance(candidate.model, Kernel):
         kernel = clone(candidate.model).fit(X, np.flatnonzero(codes != UNLABELED))
-        return [_ridge_trial(candidate, problem, kernel, X, ridge) for ridge in RIDGES]
+        ridges = RIDGES[1:] if candidate.family == "clusters" else RIDGES
+        return [_ridge_trial(candidate, problem, kernel, X, ridge) for ridge in ridges]
     return [_classifier_trial(candidate, problem, X, codes)]
 
 

@@ -79,13 +79,18 @@ def test_second_stages_are_validated_on_true_labels_only():
     assert model.leaderboard_["accuracy"].between(0.39, 0.61).all()
 
 
+def test_a_second_stage_that_cannot_run_says_so():
+    with pytest.warns(UserWarning, match="second stage was left out"):
+        fit(*MOONS, 4, feature_reselection=True)
+
+
 def test_equal_label_counts_do_not_split_a_large_cluster():
     X, y = make_blobs([380, 20], centers=[[0, 0], [7, 7]], random_state=0)
     assert AutoSSL().fit(X, hide_labels(y, per_class=5, random_state=0)).score(X, y) > 0.98
 
 
 def test_class_shares_follow_the_counts_only_when_they_are_telling():
-    assert class_shares(np.array([55, 45]))[0] < 0.52
+    assert class_shares(np.array([55, 45]))[0] < 0.53
     assert class_shares(np.array([90, 10]))[0] > 0.88
 
 
