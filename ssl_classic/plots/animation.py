@@ -19,6 +19,9 @@ from .style import styled
 class Replay(FuncAnimation):
     """A Matplotlib animation that shows itself in Jupyter, as a GIF that needs no script."""
 
+    def __repr__(self) -> str:
+        return "<The steps of the fit>"
+
     def _repr_html_(self) -> str:
         with tempfile.TemporaryDirectory() as folder:
             self.save(path := Path(folder, "fit.gif"), writer="pillow")

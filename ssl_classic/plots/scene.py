@@ -81,12 +81,14 @@ class Scene:
     def draw_rows(self, inferred: Array | None = None, kind: str = "inferred") -> None:
         """Draw given labels large and outlined, ``inferred`` codes small, the rest in grey."""
         codes = self.codes if inferred is None else np.where(self.labeled, self.codes, inferred)
-        self.mark(codes == UNLABELED, "unlabeled", color=GREY, marker="o", **KINDS["unlabeled"])
+        size = {"markersize": 8} if len(codes) <= 60 else {}  # a few small dots are easy to miss
+        grey, small = KINDS["unlabeled"] | size, KINDS["inferred"] | size
+        self.mark(codes == UNLABELED, "unlabeled", color=GREY, marker="o", **grey)
         for code in range(len(self.classes)):
-            self.mark((codes == code) & ~self.labeled, None, **look(code), **KINDS["inferred"])
+            self.mark((codes == code) & ~self.labeled, None, **look(code), **small)
         self.draw_labeled()
         if np.any((codes != UNLABELED) & ~self.labeled):
-            self.keys[kind] = Line2D([], [], ls="", **look(0), **KINDS["inferred"])
+            self.keys[kind] = Line2D([], [], ls="", **look(0), **small)
 
     def draw_labeled(self) -> None:
         """Draw the rows that came with a label, smaller if there are many."""

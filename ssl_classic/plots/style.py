@@ -36,8 +36,14 @@ def styled(plot: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(plot)
     def in_style(*args: P.args, **kwargs: P.kwargs) -> T:
-        with matplotlib.rc_context(SETTINGS):
+        # rc_context would restore every setting, and so undo the interactive mode that Jupyter
+        # turns on at the first figure. No later figure would be shown.
+        before = {name: matplotlib.rcParams[name] for name in SETTINGS}
+        matplotlib.rcParams.update(SETTINGS)
+        try:
             return plot(*args, **kwargs)
+        finally:
+            matplotlib.rcParams.update(before)
 
     return in_style
 
