@@ -116,6 +116,7 @@ class AutoSSL(SemiSupervisedClassifier):
         with warnings.catch_warnings():
             # Candidates are stopped early on purpose, and judged by their held-out scores.
             warnings.simplefilter("ignore", ConvergenceWarning)
+            warnings.filterwarnings("ignore", "The number of unique classes is greater")
             trials = run(catalogue.baseline(problem), problem)
             if len(problem.judged):
                 found = Parallel(self.n_jobs, require="sharedmem")(

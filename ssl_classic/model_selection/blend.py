@@ -20,9 +20,10 @@ class Blend:
         for weight, trial in members:
             where, f = (trial.candidate.view, trial.candidate.space), trial.function
             if isinstance(f, Expansion):  # those on one basis add up to a single one
-                _, coef, offset = self._expansions.get((*where, f.basis), (None, 0, 0))
-                total = Expansion(f.basis, coef + weight * f.coef, offset + weight * f.offset)
-                self._expansions[*where, f.basis] = total
+                zero = Expansion(f.basis, 0 * f.coef, 0 * f.offset)
+                total = self._expansions.setdefault((*where, f.basis), zero)
+                total.coef += weight * f.coef
+                total.offset += weight * f.offset
             else:
                 self._classifiers.append((where, weight, f))
 

@@ -60,7 +60,7 @@ def built_in(problem: Problem, assumptions: Any, seed: int) -> list[Candidate]:
     for name, view in problem.views.items():
         found += _kernels(problem, name, view, "manifold" in assumptions)
     seen: Counter[str] = Counter()
-    turns = []
+    turns: list[tuple[int, int, Candidate]] = []
     for candidate in found:
         seen[candidate.family] += 1
         turns.append((seen[candidate.family], len(turns), candidate))

@@ -125,11 +125,11 @@ def _kind(column: pd.Series) -> str:
 
 
 def _is_counter(values: pd.Series, name: str) -> bool:
-    """Distinct whole numbers with few gaps, or under a name like "id": prices are neither."""
+    """Distinct whole numbers that count the rows or have a name like "id". Years do neither."""
     if len(values) < MIN_ROWS_FOR_IDENTIFIER or (values % 1 != 0).any() or not values.is_unique:
         return False
     is_named = re.search(r"(?i:(^|[\W_])id$|^id[\W_]|^unnamed)|[a-z]I[dD]$", name)
-    return bool(is_named or values.max() - values.min() < 1.5 * len(values))
+    return bool(is_named or values.between(0, 1.5 * len(values)).all())
 
 
 def _texts(column: pd.Series) -> pd.Series:

@@ -126,7 +126,8 @@ class GreedyEnsemble(WrapperMixin, SemiSupervisedClassifier):
         check_integer("max_size", self.max_size)
         check_integer("patience", self.patience)
         models = [seeded_clone(model, self.random_state) for model in self._models()]
-        self.weights_, self.score_history_ = np.full(len(models), 1 / len(models)), []
+        self.weights_ = np.full(len(models), 1 / len(models))
+        self.score_history_: list[float] = []
         self._temperatures = [None if score_kind(m) == "probabilities" else 1.0 for m in models]
         if len(testable_rows(codes)):
             self._select(models, X, codes)

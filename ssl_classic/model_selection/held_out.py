@@ -85,6 +85,7 @@ def out_of_fold(
     classes, codes = encode_labels(y)
     folds = make_folds(cv, X, codes)
     estimators = as_list(estimator)
+    scores: list[list[Any]]
     if protocol == "transductive":
         jobs = share_label_free_work(estimators, X)
         scores = closed_forms(jobs, codes, folds)

@@ -4,6 +4,7 @@ All scores are on one scale, that of ridge regression: probabilities less 1/K.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -122,7 +123,8 @@ def _loss_of_pairs(fit: RidgeFit, is_judged: Array) -> Array:
     return np.asarray((losses @ is_judged)[is_judged])
 
 
-class _Probabilities(NamedTuple):
+@dataclass
+class _Probabilities:
     model: Any
     temperature: float | None = None
     less: float = 0.0

@@ -11,6 +11,7 @@ COLUMNS = {
     "row": ("identifier", np.arange(N)),
     "user_id": ("identifier", 1000 * np.arange(N)),
     "key": ("identifier", [f"k{i}" for i in range(N)]),
+    "year": ("number", 1960 + np.arange(N)),
     "price": ("number", 997 * RNG.permutation(N)),
     "gaps": ("number", [np.inf, None, *RNG.normal(size=N - 2)]),
     "nullable": ("number", pd.array([None, *np.arange(N - 1) % 4], dtype="Int64")),

@@ -7,7 +7,7 @@ each row when the data has many dimensions.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
@@ -135,13 +135,16 @@ class GraphKernel(Kernel):
         return U
 
     def _expand(self, weights: Array) -> tuple[Callable[[Matrix], Matrix], Array]:
-        return _NeighborMean(self._graph), self._times(self._anchors.T @ weights)
+        basis = _NeighborMean(self._graph, (self._graph.search_, self._graph.n_neighbors))
+        return basis, self._times(self._anchors.T @ weights)
 
 
-class _NeighborMean(NamedTuple):
-    """Equal for equal graphs, so that functions on one graph can share a search."""
+@dataclass(frozen=True)
+class _NeighborMean:
+    """Equal for copies of one graph, so that the functions on it can share a search."""
 
-    graph: KNNGraph
+    graph: KNNGraph = field(compare=False)
+    identity: tuple[object, int]
 
     def __call__(self, X: Matrix) -> Matrix:
         A = self.graph.affinity_to(X)

@@ -7,7 +7,8 @@ carried along as one more *anchor* after the l labeled rows.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -29,7 +30,8 @@ INTERCEPT_VARIANCE = 0.2
 SAMPLE_ROWS = 200
 
 
-class Expansion(NamedTuple):
+@dataclass
+class Expansion:
     """The function x -> basis(x) @ coef + offset."""
 
     basis: Callable[[Matrix], Matrix]
