@@ -1,6 +1,7 @@
 """What every benchmark row uses: the data folder, a stopwatch, and the line that is printed."""
 
 import time
+import tracemalloc
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,6 +43,23 @@ def timed(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
         result = work()
         seconds.append(time.perf_counter() - start)
     return float(np.median(seconds)), result
+
+
+def growth(what: str, work_of_size: Callable[[int], Callable[[], Any]], n: int) -> list[Figure]:
+    """The scale rule: time and peak allocated memory on 10 n rows, over those on n."""
+    costs = []
+    for size in (n, 10 * n):
+        work = work_of_size(size)
+        tracemalloc.start()
+        work()
+        gigabytes = tracemalloc.get_traced_memory()[1] / 1e9
+        tracemalloc.stop()
+        costs.append((timed(work, 3 if size == n else 1)[0], gigabytes))
+    (t, m), (T, M) = costs
+    return [
+        Figure(f"{what}: time", T / t, 15, False, "x", f"{T:.3g} s"),
+        Figure(f"{what}: memory", M / m, 11, False, "x", f"{M:.2f} GB"),
+    ]
 
 
 def load_npz(data: Path, name: str) -> dict[str, Any]:

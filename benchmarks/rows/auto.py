@@ -19,6 +19,7 @@ from ssl_classic.graph import KNNGraph
 from ssl_classic.model_selection import grid_scores
 
 from ..harness import Figure, book_error, error, load_npz, speedup, timed
+from .graphs import fashion, graphlearning_from_features
 
 BOOK = ["g241c", "g241d", "Digit1", "USPS", "COIL", "BCI", "Text"]
 
@@ -60,25 +61,16 @@ def a11(data: Path) -> Iterator[Figure]:
     yield Figure(what, max(behind.values()), 1, False, "points", _listed(behind))
 
 
-def s11(data: Path, n_rows: int = 70_000) -> Iterator[Figure]:
+def s11(data: Path) -> Iterator[Figure]:
     draws = {name: load_benchmark(name) for name in BOOK}
     seconds = {name: timed(partial(AutoSSL().fit, d.X, d.y))[0] for name, d in draws.items()}
     what = "`AutoSSL()`, one draw of the slowest set"
     yield Figure(what, max(seconds.values()), 3, False, "s", _listed(seconds))
 
-    import graphlearning
-
-    fashion = load_npz(data, "fashion_mnist")
-    X, y_true = fashion["X"][:n_rows].astype(np.float32) / 255, fashion["y"][:n_rows]
+    X, y_true = fashion(data)
     y = hide_labels(y_true, 100, random_state=0)
-    labeled = np.flatnonzero(~np.isnan(y))
-
-    def laplace() -> np.ndarray:
-        model = graphlearning.ssl.laplace(graphlearning.weightmatrix.knn(X, 10))
-        return model.fit_predict(labeled, y_true[labeled])
-
     ours, predicted = timed(lambda: AutoSSL().fit_predict(X, y), 1)
-    peer, theirs = timed(laplace, 1)
+    peer, theirs = timed(partial(graphlearning_from_features, X, y), 1)
     errors = f"errors {error(predicted, y_true, y):.1f}% and {error(theirs, y_true, y):.1f}%"
     note = f"ours {ours:.3g} s, peer {peer:.3g} s; {errors}"
     what = "`AutoSSL()` on Fashion-MNIST, over graphlearning's time"

@@ -1,6 +1,5 @@
 """The graph methods, beside graphlearning."""
 
-import tracemalloc
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
@@ -14,7 +13,7 @@ from sklearn.neighbors import NearestNeighbors
 from ssl_classic import GraphPropagation, LaplacianRLS, PoissonLearning, SmoothMLP, hide_labels
 from ssl_classic.graph import KNNGraph
 
-from ..harness import Figure, book_error, error, load_npz, speedup, timed
+from ..harness import Figure, book_error, error, growth, load_npz, speedup, timed
 
 
 def a6(data: Path) -> Iterator[Figure]:
@@ -102,29 +101,17 @@ def s3(data: Path) -> Iterator[Figure]:
 
 
 def scale(data: Path) -> Iterator[Figure]:
+    def fit(method: Any, make: Any, graph: Any, n: int) -> Any:
+        X, y_true = make(n)
+        return partial(method(graph).fit, X, hide_labels(y_true, 100, random_state=0))
+
     for method in (GraphPropagation, PoissonLearning):
         for what, make, graph in [
             ("a million 2-D points", partial(make_moons, noise=0.1, random_state=0), None),
             ("ten million random edges", _planted_partition, "precomputed"),
         ]:
-            costs = []
-            for n in (100_000, 1_000_000):
-                X, y_true = make(n)
-                y = hide_labels(y_true, 100, random_state=0)
-                fit = partial(method(graph).fit_predict, X, y)
-                seconds, predicted = timed(fit)
-                tracemalloc.start()
-                fit()
-                costs.append((seconds, tracemalloc.get_traced_memory()[1] / 1e9))
-                tracemalloc.stop()
-            (t, m), (T, M) = costs
-            name, note = (
-                f"`{method.__name__}`, {what}",
-                f"{T:.3g} s, error {error(predicted, y_true, y):.2f}%",
-            )
-            yield Figure(f"{name}: time over a tenth's", T / t, 15, False, "x", note)
-            yield Figure(
-                f"{name}: memory over a tenth's", M / m, 11, False, "x", f"{M:.2f} GB allocated"
+            yield from growth(
+                f"`{method.__name__}`, {what}", partial(fit, method, make, graph), 100_000
             )
 
 

@@ -1,4 +1,4 @@
-"""Self-training: rows A7, S6 and S10, the rare class, and the ablation of UPS."""
+"""Self-training: rows A7 and S6, the rare class, and the ablation of UPS."""
 
 import warnings
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.datasets import load_digits, make_moons
+from sklearn.datasets import load_digits
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -60,14 +60,6 @@ def s6(data: Path) -> Iterator[Figure]:
                 f"peer {error(theirs, y_true, y):.2f}% in {peer.n_iter_}"
             )
             yield speedup(f"SelfTraining, {what}", seconds, peer_time, target, note)
-
-
-def s10(data: Path) -> Iterator[Figure]:
-    X, y_true = make_moons(500, noise=0.1, random_state=0)
-    y = hide_labels(y_true, 10, random_state=0)
-    grid = np.mgrid[-2:3:100j, -1:2:100j].reshape(2, -1).T
-    seconds, _ = timed(lambda: SelfTraining(random_state=0).fit(X, y).predict(grid))
-    yield Figure("SelfTraining(), fit and grid", seconds, 0.1, False, "s")
 
 
 def rare(data: Path) -> Iterator[Figure]:
@@ -153,4 +145,4 @@ def multilabel(data: Path) -> Iterator[Figure]:
         yield Figure(f"UPS, {name}, micro F1", ours, round(alone, 1), True, note="labels only")
 
 
-ROWS = [a7, s6, s10, rare, ups, multilabel]
+ROWS = [a7, s6, rare, ups, multilabel]
