@@ -42,10 +42,20 @@ def score_field(scene: Scene, model: Any) -> Array:
     return scene.field(partial(class_scores, model))
 
 
+def is_training_set(scene: Scene, model: Any) -> bool:
+    """Return whether the scene has the rows and the labels that a transductive fit was given."""
+    final = final_step(model)
+    if len(getattr(final, "transduction_", ())) != len(scene.codes):
+        return False
+    given = getattr(final, "labeled_", scene.labeled)
+    return np.array_equal(scene.codes_of(final.transduction_)[given], scene.codes[given])
+
+
 def answers(scene: Scene, model: Any) -> Array:
     """Return the class code that the model gives each row of the scene."""
-    labels = getattr(final_step(model), "transduction_", ())
-    return scene.codes_of(labels if len(labels) == len(scene.codes) else model.predict(scene.X))
+    if is_training_set(scene, model):
+        return scene.codes_of(final_step(model).transduction_)
+    return scene.codes_of(model.predict(scene.X))
 
 
 @styled

@@ -15,7 +15,7 @@ from scipy import sparse, stats
 from ..arrays import Array, Table
 from ..labels import UNLABELED
 from ..methods.low_density.entropy import EntropyRegularizedLogisticRegression
-from .boundaries import answers, fitted, plot_boundary, score_field
+from .boundaries import answers, fitted, is_training_set, plot_boundary, score_field
 from .scene import KINDS, Scene
 from .style import GREY, look, styled
 
@@ -29,7 +29,7 @@ def _stage(
     if not hasattr(model, needs):
         raise ValueError(f"This picture is of {of}, not of {type(model).__name__}.")
     scene = Scene(X, y, ax)
-    if len(model.transduction_) != len(scene.codes):
+    if not is_training_set(scene, model):
         raise ValueError("This picture shows a fit, so X and y must be the training rows.")
     return scene, model
 
@@ -130,16 +130,20 @@ def plot_clusters(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axe
         shown = votes if len(votes) <= 3 else np.sort(votes[votes > 0])[::-1][:3]
         box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": color, "alpha": 0.85}
         text = ":".join(map(str, shown)) if votes.any() else "no vote"
-        scene.ax.text(
-            points[:, 0].mean(),
-            hull[:, 1].max(),
+        scene.ax.annotate(
             text,
+            (points[:, 0].mean(), hull[:, 1].max()),
+            xytext=(0, 10),  # clear of the topmost row, which may be one of the voters
+            textcoords="offset points",
             ha="center",
-            va="center",
+            va="bottom",
             bbox=box,
             zorder=6,
         )
-    return scene.finish("Clusters and their votes")
+    ax = scene.finish("Clusters and their votes")
+    low, high = ax.get_ylim()
+    ax.set_ylim(low, high + 0.08 * (high - low))
+    return ax
 
 
 @styled

@@ -35,7 +35,8 @@ def plot_comparison(
     ax.plot(twin, rows, "o", color=GREY, mfc="white", mew=2, markersize=10, label="supervised twin")
     ax.plot(own, rows, "o", color=COLORS[0], markersize=10, label="mean")
     if BASELINE in own:
-        ax.axvline(own[BASELINE], color=GREY, linestyle=":", linewidth=1.5, zorder=0)
+        top = len(methods) / (len(methods) + 1)  # the row above the methods holds the legend
+        ax.axvline(own[BASELINE], 0, top, color=GREY, linestyle=":", linewidth=1.5, zorder=0)
     for row in rows[own.isna()]:
         ax.text(0.01, row, "no result", transform=ax.get_yaxis_transform(), va="center", color=GREY)
     ax.set_yticks(rows, map(literal, methods))

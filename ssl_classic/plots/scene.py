@@ -81,7 +81,8 @@ class Scene:
     def draw_rows(self, inferred: Array | None = None, kind: str = "inferred") -> None:
         """Draw given labels large and outlined, ``inferred`` codes small, the rest in grey."""
         codes = self.codes if inferred is None else np.where(self.labeled, self.codes, inferred)
-        size = {"markersize": 8} if len(codes) <= 60 else {}  # a few small dots are easy to miss
+        # A few small dots are easy to miss.
+        size: dict[str, Any] = {"markersize": 8} if len(codes) <= 60 else {}
         grey, small = KINDS["unlabeled"] | size, KINDS["inferred"] | size
         self.mark(codes == UNLABELED, "unlabeled", color=GREY, marker="o", **grey)
         for code in range(len(self.classes)):

@@ -50,8 +50,8 @@ def explore(model: Any = None, X: Table = None, y: Table = None) -> Any:
     models = six_methods() if model is None else {type(model).__name__: model}
     classes, codes = encode_labels([0, 1] * 50 if y is None else y)
     look = {
-        "style": {"description_width": "11em"},
-        "layout": {"width": "27em"},
+        "style": {"description_width": "14em"},
+        "layout": {"width": "31em"},
     }
     slide = look | {"continuous_update": False}
     most = max(len(classes), min(int(np.sum(codes >= 0)), 50 * len(classes)))

@@ -51,6 +51,7 @@ def styled(plot: Callable[P, T]) -> Callable[P, T]:
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (7, 5)) -> Axes:
     """Return ``ax``, or the Axes of a new pyplot figure of this size in inches."""
     if ax is not None:
+        ax.spines[["top", "right"]].set_visible(False)
         return ax
     import matplotlib.pyplot as plt
 

@@ -134,3 +134,26 @@ def test_each_control_redraws():
     assert len(seen | {bytes(picture.value)}) == 8
     assert "of 270 hidden labels" in message.value
     assert "of 110 hidden" in plots.explore(GaussianEM(), X, TRUTH).children[1].children[1].value
+
+
+def test_a_fit_is_not_drawn_on_other_rows_of_the_same_number():
+    model = ssl_classic.ClusterThenLabel(random_state=0).fit(X, Y)
+    other, y = X[::-1], Y[::-1]
+    with pytest.raises(ValueError, match="training rows"):
+        plots.plot_clusters(model, other, y)
+    first_class = plots.plot_boundary(model, other, y).lines[0].get_xydata()
+    assert_allclose(first_class, other[(model.predict(other) == 0) & np.isnan(y)])
+
+
+def test_interactive_mode_survives_the_first_figure(monkeypatch):
+    """Jupyter turns it on when the first figure is made, and without it shows no other."""
+    subplots = plt.subplots
+
+    def first_figure(**options):
+        plt.rcParams["interactive"] = True
+        return subplots(**options)
+
+    monkeypatch.setattr(plt, "subplots", first_figure)
+    with plt.rc_context({"interactive": False}):
+        plots.plot_data(X, Y)
+        assert plt.isinteractive()
