@@ -7,9 +7,14 @@ from ..arrays import Array, Matrix, row_blocks
 
 
 def row_hashes(X: Matrix) -> Array:
-    """Return a 64-bit number for each row, the same for equal rows."""
+    """Return a 64-bit number for each row, the same for equal rows of one width and precision."""
     words = X.dtype.itemsize // 4
-    keys = np.random.default_rng(0).integers(2**64, size=X.shape[1] * words, dtype=np.uint64) | 1
+    keys = (
+        np.random.default_rng([X.shape[1], words]).integers(
+            2**64, size=X.shape[1] * words, dtype=np.uint64
+        )
+        | 1
+    )
     if sparse.issparse(X):
         bits = (X.data + 0).view(np.uint32).reshape(-1, words)  # adding 0 turns -0.0 into 0.0
         terms = (bits * keys.reshape(-1, words)[X.indices]).sum(axis=1, dtype=np.uint64)

@@ -121,7 +121,7 @@ class SoftmaxRegression(IterativeClassifier):
         check_real("tol", self.tol)
         n_classes = len(self.classes_)
         X_l = X if self.labeled_.all() else X[np.flatnonzero(self.labeled_)]
-        scaling = range_scaling(X_l)
+        scaling = range_scaling(X_l, codes[self.labeled_])
         start = None
         if self.warm_start and np.shape(vars(self).get("coef_", ())) == (n_classes, X.shape[1]):
             start = scaling.from_original(self.coef_, self.intercept_)

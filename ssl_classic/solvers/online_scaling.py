@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import linalg, sparse
 
-from ..arrays import Matrix
+from ..arrays import Array, Matrix
 from .scaling import Scaling, range_scaling
 
 
-def sparse_safe_scaling(X: Matrix, center: bool) -> Scaling:
+def sparse_safe_scaling(X: Matrix, codes: Array, center: bool) -> Scaling:
     """Give the rows a mean squared length of 1.
 
     Before that, the columns that are mostly non-zero get equal ranges and, with ``center``, mean
@@ -22,7 +22,7 @@ def sparse_safe_scaling(X: Matrix, center: bool) -> Scaling:
     crowded = np.flatnonzero(filled > n / 2)
     if n >= 5 and len(crowded):
         columns = X[:, crowded].toarray() if sparse.issparse(X) else X[:, crowded]
-        means, unit, _ = range_scaling(columns)
+        means, unit, _ = range_scaling(columns, codes)
         offset[crowded] = means if center else 0
         scale[crowded] = unit / np.median(unit)
         X = rescale(X, Scaling(offset, scale))

@@ -1,16 +1,20 @@
 """Find the stray rows that would own every mean and variance they entered."""
 
 import numpy as np
+from scipy import sparse
 
-from ..arrays import Array, row_blocks
+from ..arrays import Array, Matrix, row_blocks
 
 
-def far_outliers(X: Array, trusted: Array, factor: float = 100.0) -> Array:
+def far_outliers(X: Matrix, trusted: Array, factor: float = 100.0) -> Array:
     """Return the indices of rows with a feature more than ``factor`` usual ranges out.
 
     A feature's usual range spans its middle 90% and all ``trusted`` rows (a mask). A feature that
-    is constant there has no usual range, and makes no row an outlier.
+    is constant there has no usual range, and makes no row an outlier. A sparse row is judged by
+    its largest value.
     """
+    if sparse.issparse(X):
+        X = abs(X).max(axis=1).toarray().reshape(-1, 1)
     sample = np.sort(X[:: max(1, len(X) // 1000)], axis=0).astype(float)
     tail = -(-len(sample) // 20)
     low = np.minimum(sample[min(tail, len(sample) - 1)], X[trusted].min(axis=0))

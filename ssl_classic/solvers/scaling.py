@@ -6,10 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Array, Matrix, row_blocks
-from .units import extremes, is_text_like, ordinary_extremes, unlike_units
+from .units import class_separation, extremes, is_text_like, ordinary_extremes, unlike_units
 
 #: From this many stored numbers on, solvers work in single precision: memory traffic dominates.
 SINGLE_PRECISION_SIZE = 1_000_000
+#: More labeled rows than this find the features that matter without help from the scaling.
+FEW_LABELS = 200
 
 
 class Scaling(NamedTuple):
@@ -25,7 +27,7 @@ class Scaling(NamedTuple):
     def apply(self, X: Matrix, dtype: type = np.float64) -> Matrix:
         """Return a scaled copy of X. The offset goes before any precision is dropped."""
         if sparse.issparse(X) and not self.center.any():
-            data = (X.data / self.scale[X.indices]).astype(dtype, copy=False)
+            data = (_stored(X, self.bounds) / self.scale[X.indices]).astype(dtype, copy=False)
             return sparse.csr_array((data, X.indices, X.indptr), shape=X.shape)
         scaled: Array = np.empty(X.shape, dtype=dtype)
         inverse = 1 / self.scale
@@ -60,12 +62,15 @@ def isotropic_scaling(X: Matrix, tame: bool = False) -> Scaling:
     return _to_unit_variance(X, np.full(X.shape[1], (high - low).max() or 1.0), low, high, bounds)
 
 
-def range_scaling(X: Matrix) -> Scaling:
+def range_scaling(X: Matrix, codes: Array | None = None) -> Scaling:
     """Give every feature the same range, wild values aside, then make the total variance 1.
 
     The range, unlike the standard deviation, does not blow up a pixel or a word that is rarely
     non-zero, and it still puts kilograms and dollars on one footing. The words of a text are on
     one footing already, and keep their proportions.
+
+    A gap between classes is signal, not a unit. Given a few labels (``codes``, -1 for none), the
+    features that plainly part the classes then gain at the others' cost, lest noise drown them.
     """
     low, high, bounds = _ranges(X, tame=True)
     varies = high > low
@@ -74,7 +79,13 @@ def range_scaling(X: Matrix) -> Scaling:
         words = varies & (np.ravel((X != 0).sum(axis=0)) <= X.shape[0] / 2)
         if words.any():
             unit[words] = np.median(unit[words])
-    return _to_unit_variance(X, unit, low, high, bounds)
+        return _to_unit_variance(X, unit, low, high, bounds)
+    scaling = _to_unit_variance(X, unit, low, high, bounds)
+    if codes is None or len(labeled := np.flatnonzero(codes >= 0)) > FEW_LABELS:
+        return scaling
+    Z = scaling.apply(X[labeled])
+    separation = class_separation(Z.toarray() if sparse.issparse(Z) else Z, codes[labeled])
+    return scaling._replace(scale=scaling.scale / separation * np.sqrt(np.mean(separation**2)))
 
 
 def distance_scaling(X: Matrix) -> Scaling:
@@ -84,7 +95,7 @@ def distance_scaling(X: Matrix) -> Scaling:
 
 def _ranges(X: Matrix, tame: bool) -> tuple[Array, Array, tuple[Array, Array] | None]:
     low, high = extremes(X)
-    ordinary = ordinary_extremes(X, low, high) if tame and not sparse.issparse(X) else None
+    ordinary = ordinary_extremes(X, low, high) if tame else None
     if ordinary is None:
         return low, high, None
     is_wild = (ordinary[0] > low) | (ordinary[1] < high)
@@ -94,13 +105,18 @@ def _ranges(X: Matrix, tame: bool) -> tuple[Array, Array, tuple[Array, Array] | 
     )
 
 
+def _stored(X: Matrix, bounds: tuple[Array, Array] | None) -> Array:
+    """The stored values of a sparse X, pulled in to the bounds of their features."""
+    return X.data if bounds is None else X.data.clip(bounds[0][X.indices], bounds[1][X.indices])
+
+
 def _to_unit_variance(
     X: Matrix, unit: Array, low: Array, high: Array, bounds: tuple[Array, Array] | None
 ) -> Scaling:
     """Moments are taken in units of ``unit``, where squares neither overflow nor vanish."""
     n, d = X.shape
     if sparse.issparse(X):
-        values = X.data / unit[X.indices]
+        values = _stored(X, bounds) / unit[X.indices]
         mean = np.bincount(X.indices, values, d) / n
         zeros = n - np.bincount(X.indices, minlength=d)
         values -= mean[X.indices]

@@ -1,7 +1,7 @@
 """What the values of the features say about their units."""
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from ..arrays import Array, Matrix
 
@@ -33,12 +33,14 @@ def extremes(X: Matrix) -> tuple[Array, Array]:
     return low.astype(float), high.astype(float)
 
 
-def ordinary_extremes(X: Array, low: Array, high: Array) -> tuple[Array, Array] | None:
+def ordinary_extremes(X: Matrix, low: Array, high: Array) -> tuple[Array, Array] | None:
     """Return the extremes without wild values, such as 9999 for "missing"; None if there is none.
 
     A value is wild if it lies more than 20 times the central 90% of its feature outside that
     interval. A feature that is mostly constant has none.
     """
+    if sparse.issparse(X) and is_text_like(X):
+        return None
     sample = _sorted_sample(X)
     tail, quarter = len(sample) // 20, len(sample) // 4
     reach = 20 * (sample[-1 - tail] - sample[tail])
@@ -47,8 +49,10 @@ def ordinary_extremes(X: Array, low: Array, high: Array) -> tuple[Array, Array] 
     if not wild.any():
         return None
     low, high = low.copy(), high.copy()
+    columns = X.tocsc() if sparse.issparse(X) else X
     for j in np.flatnonzero(wild):
-        ordinary = X[(floor[j] <= X[:, j]) & (X[:, j] <= ceiling[j]), j]
+        values = columns[:, [j]].toarray() if sparse.issparse(X) else X[:, j]
+        ordinary = values[(floor[j] <= values) & (values <= ceiling[j])]
         low[j], high[j] = ordinary.min(), ordinary.max()
     return low, high
 
@@ -74,6 +78,25 @@ def unlike_units(X: Matrix) -> Array | None:
     if X.shape[1] > 8 and np.all(np.diff(deviations) < 0.25 * deviations[1:]):
         return None
     return np.where(usual > 0, usual, np.where(whole > 0, whole, 1))
+
+
+def class_separation(X: Array, codes: Array) -> Array:
+    """Return the factor, from 1 to 4, by which gaps between classes widen each feature.
+
+    That is its spread over its spread within the classes, less what the luckiest of d features of
+    pure noise would show. For noise, the within-class share of the variance is Beta distributed.
+    """
+    _, codes, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    n, d = X.shape
+    if not 1 < len(counts) < n:
+        return np.ones(d)
+    X = X - X.mean(axis=0)
+    means = np.eye(len(counts))[codes].T @ X / counts[:, None]
+    within, total = ((X - means[codes]) ** 2).sum(axis=0), (X**2).sum(axis=0)
+    by_chance = special.betaincinv((n - len(counts)) / 2, (len(counts) - 1) / 2, 0.1 / d)
+    # Ties, as in a binary feature, give no spread within the classes by chance alone.
+    ratio = np.divide(by_chance * total, within, out=np.ones(d), where=within > 1e-12 * total)
+    return np.clip(np.sqrt(ratio) - 0.5, 1, 4)  # a narrow win over chance counts for nothing
 
 
 def _sorted_sample(X: Matrix) -> Array:

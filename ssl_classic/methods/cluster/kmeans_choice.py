@@ -39,11 +39,12 @@ def choose_kmeans(X: Matrix, codes: Array, rng: np.random.RandomState) -> Pipeli
     """Return the pipeline whose clusters best predict the labels, started at those clusters."""
     labeled = rng.permutation(np.flatnonzero(codes != UNLABELED))[:SAMPLE_ROWS]
     pool = rng.permutation(np.flatnonzero(codes == UNLABELED))[:SAMPLE_ROWS]
-    sample = X[np.concatenate([labeled, pool])]
-    if not sparse.issparse(X):
-        strays = far_outliers(sample, np.arange(len(sample)) < len(labeled))
-        sample = np.delete(sample, strays, axis=0)
-    scaling = _common_units(sample)
+    rows = np.concatenate([labeled, pool])
+    rows = np.delete(rows, far_outliers(X[rows], codes[rows] != UNLABELED))
+    sample = X[rows]
+    scaling = range_scaling(sample, codes[rows])
+    if sparse.issparse(X) or scaling.scale.max() <= 3 * scaling.scale.min():
+        scaling = isotropic_scaling(sample)  # the ranges are alike, so one unit serves
     Z = scaling.apply(sample)
     basis = randomized_svd(Z, min(MAX_COMPONENTS, *Z.shape), random_state=rng)[2].T
 
@@ -82,12 +83,3 @@ def _candidates(
             kmeans = KMeans(min(k, n_distinct), n_init=3 if per_class <= 2 else 1, random_state=rng)
             clusters = kmeans.fit_predict(W)[:n_labeled]
             yield leave_one_out_loss(W[:n_labeled], Y, clusters), kmeans.cluster_centers_
-
-
-def _common_units(X: Matrix) -> Scaling:
-    """Equalise the ranges only if they differ so much that the units must differ too."""
-    if not sparse.issparse(X):
-        scaling = range_scaling(X)
-        if scaling.scale.max() > 3 * scaling.scale.min():
-            return scaling
-    return isotropic_scaling(X)

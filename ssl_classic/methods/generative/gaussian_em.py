@@ -101,7 +101,8 @@ class GaussianEM(IterativeClassifier):
         X_used, codes = (X, codes) if used.all() else (X[used], codes[used])
         n_rows = self.labeled_.sum() + self.unlabeled_weight * (len(codes) - self.labeled_.sum())
 
-        self._scaling = (isotropic_scaling if kind == "spherical" else range_scaling)(X_used)
+        is_round = kind == "spherical"
+        self._scaling = isotropic_scaling(X_used) if is_round else range_scaling(X_used, codes)
         e_step, prior = self._set_up(X_used, codes, n_rows, working_dtype(X_used))
         Z = e_step.X
         rows, start = initial_components(Z, codes, per_class, check_random_state(self.random_state))

@@ -17,7 +17,7 @@ import numpy as np
 
 from ...arrays import Array, Matrix, Table
 from ...base import IterativeClassifier
-from ...labels import UNLABELED, shrunk_shares
+from ...labels import UNLABELED, evident_shares, shrunk_shares
 from ...parameters import check_integer, check_real, check_shares
 from ...solvers.scaling import range_scaling, working_dtype
 from ...solvers.softmax import cross_entropy, fit_linear, log_softmax, logits, softmax
@@ -119,7 +119,7 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
         check_integer("max_iter", self.max_iter)
         given = codes[codes != UNLABELED]
         l, u, K = len(given), len(codes) - len(given), len(self.classes_)
-        scaling = range_scaling(X)
+        scaling = range_scaling(X, codes)
         features = scaling.apply(X, working_dtype(X))[np.argsort(~self.labeled_, kind="stable")]
         lambdas: list[float] = []
 
@@ -133,7 +133,8 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
         )
         lam = 0.0
         fit = solve(features[:l], partial(cross_entropy, codes=given), tol=self.tol)
-        q = shrunk_shares(np.bincount(given))
+        q = evident_shares(logits(features[l :: 1 + u // 5000], fit.coef, fit.intercept))
+        q = shrunk_shares(np.bincount(given)) if q is None else q
         if self.class_shares is not None:
             q = np.array(check_shares("class_shares", self.class_shares, K))
         q = (np.bincount(given) + u * q) / (l + u)  # the pool's shares, as shares of all rows

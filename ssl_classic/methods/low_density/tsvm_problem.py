@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Array, Matrix, Seed
-from ...labels import UNLABELED, class_counts
+from ...labels import UNLABELED, class_counts, evident_shares
 from ...parameters import check_choice, check_real
 from ...solvers.hinge import class_scores, signs
 from ...solvers.kernels import KernelFeatures, neighbourhood_size
@@ -67,7 +67,7 @@ class TransductiveSVMMixin:
         n_classes = len(self.classes_)
         shares = given_shares(self.class_balance, n_classes)
         labeled, pool = np.flatnonzero(codes != UNLABELED), np.flatnonzero(codes == UNLABELED)
-        features, unit = self._make_features(X, max_landmarks, random_state)
+        features, unit = self._make_features(X, codes, max_landmarks, random_state)
 
         if self.C is not None:
             C = self.C * unit
@@ -95,8 +95,10 @@ class TransductiveSVMMixin:
         start = supervised.theta
         if shares is None:
             outputs = SquaredHingeSVM(features, len(Y), start=start).outputs
-            predicted = class_scores(outputs).argmax(axis=0)
-            shares = estimate_shares(n_labels, class_counts(predicted[pool], n_classes))
+            scores = class_scores(outputs).T[pool]
+            shares = evident_shares(scores)
+            if shares is None:
+                shares = estimate_shares(n_labels, class_counts(scores.argmax(axis=1), n_classes))
         counts = round_to_counts(shares, len(pool))
         return Problem(features, codes, pool, counts, C, C_unlabeled, origin, start, unit)
 
@@ -108,7 +110,7 @@ class TransductiveSVMMixin:
                 check_real(name, getattr(self, name), ends=ends)
 
     def _make_features(
-        self, X: Matrix, max_landmarks: int, random_state: Seed
+        self, X: Matrix, codes: Array, max_landmarks: int, random_state: Seed
     ) -> tuple[Matrix, float]:
         """Return the rows as the solver sees them, and the factor that converts a cost to them."""
         for stale in ("coef_", "intercept_", "gamma_"):
@@ -126,7 +128,7 @@ class TransductiveSVMMixin:
             self.gamma_ = self._map.gamma
             return self._map.transform(X, svm_dtype(X.shape[0] * self._map.n_features)), 1.0
 
-        self._map = range_scaling(X) if self.C is None else isotropic_scaling(X)
+        self._map = range_scaling(X, codes) if self.C is None else isotropic_scaling(X)
         unit = 1.0 if self.C is None else float(self._map.scale[0]) ** 2
         return self._map.apply(X, svm_dtype(X.size)), unit
 
@@ -141,13 +143,15 @@ class TransductiveSVMMixin:
     def _adopt(self, problem: Problem, solution: Solution) -> Array:
         """Make a solution the fitted model, and return the training rows' class scores."""
         W, b = solution.theta[:, :-1], solution.theta[:, -1]
+        level = b.mean() if len(b) > 2 else 0  # the joint loss leaves a common intercept free
+        b = b - level
         if isinstance(self._map, Scaling):
             self.coef_, self.intercept_ = self._map.to_original(W, b)
         else:
             self._kernel_weights, self.intercept_ = W, b
         self.labeling_ = self.classes_[problem.complete(solution.labels)]
         self.objective_ = solution.objective / problem.unit
-        return class_scores(solution.outputs).T
+        return class_scores(solution.outputs - level).T
 
     def _predict_scores(self, X: Matrix) -> Array:
         if isinstance(self._map, Scaling):

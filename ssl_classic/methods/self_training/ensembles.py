@@ -23,8 +23,8 @@ class Features:
     which changes no distance but spreads the signal over all units, so dropout cannot erase it.
     """
 
-    def __init__(self, X: Matrix, n_landmarks: int, seed: int) -> None:
-        self.scaling, self.kernel = range_scaling(X), None
+    def __init__(self, X: Matrix, n_landmarks: int, seed: int, codes: Array | None = None) -> None:
+        self.scaling, self.kernel = range_scaling(X, codes), None
         if n_landmarks:
             rng = np.random.default_rng(seed)
             rows = rng.permutation(X.shape[0])[:n_landmarks]

@@ -178,7 +178,7 @@ class OnlineClassifier(SemiSupervisedClassifier):
             return self._predict_scores(X)
         X_l = X if n == len(codes) else X[labeled]
         if self.scale and self._scaling is None:
-            self._scaling = sparse_safe_scaling(X_l, center=self.fit_intercept)
+            self._scaling = sparse_safe_scaling(X_l, codes[labeled], center=self.fit_intercept)
         rng = check_random_state(self.random_state)
         passes = (rng.permutation(n) if shuffle else np.arange(n) for _ in range(n_passes))
         Z = self._scaled(X_l)

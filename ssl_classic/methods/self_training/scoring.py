@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils import check_array
 
@@ -34,9 +33,7 @@ def strays(X: Table, labeled: Array) -> Array:
 
     A linear model is surest of just these, and one of them would set the scale of every feature.
     """
-    if sparse.issparse(X):
-        return far_outliers(abs(X).max(axis=1).toarray().reshape(-1, 1), labeled)
-    return far_outliers(check_array(X, dtype=[np.float64, np.float32]), labeled)
+    return far_outliers(check_array(X, "csr", dtype=[np.float64, np.float32]), labeled)
 
 
 def scores_in_blocks(classifier: Any, X: Table, kind: ScoreKind | None = None) -> Array:

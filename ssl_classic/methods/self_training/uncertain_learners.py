@@ -69,9 +69,15 @@ class GatedLearner(Learner):
         else:
             if last.number == 0:
                 self.balance = Balanced(proportions=self._proportions(last), floor=25)
-            balance = self.balance if last.number < self.gating.balance_rounds else None
+            balance = self.balance if self._needs_balance(last) else None
             pseudo[self.pool] = choose_classes(sharp, soft, *gates, balance)
         return pseudo
+
+    def _needs_balance(self, last: Round) -> bool:
+        """If balancing has stalled for want of some class, lifting it would let another flood."""
+        has_stalled = np.count_nonzero(last.pseudo == 1) < 0.1 * len(self.pool)
+        rounds = self.gating.balance_rounds
+        return bool(last.number < rounds or (rounds and has_stalled))
 
     def _proportions(self, supervised: Round) -> Any:
         if self.gating.balance == "equal":

@@ -163,8 +163,13 @@ class UncertaintyAwareSelfTraining(
             return self._self_train(BaggingLearner(*shared, estimator=self.estimator))
         is_rbf = not sparse.issparse(X) if self.kernel == "auto" else self.kernel == "rbf"
         far = strays(X, (codes != UNLABELED).reshape(len(codes), -1).any(axis=1))
-        near = X[np.delete(np.arange(len(codes)), far)] if len(far) else X
-        features = Features(near, is_rbf * max(LANDMARKS, 10 * len(self.classes_)), seed)
+        near = np.delete(np.arange(len(codes)), far)
+        features = Features(
+            X[near] if len(far) else X,
+            is_rbf * max(LANDMARKS, 10 * len(self.classes_)),
+            seed,
+            None if self.multilabel_ else codes[near],
+        )
         width = features.kernel.n_features if features.kernel else X.shape[1]
         drops = width >= DROPOUT_FEATURES if self.spread == "auto" else self.spread == "dropout"
         dropout = self.dropout if drops else None
