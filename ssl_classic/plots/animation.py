@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from ..arrays import Table
 from ..parameters import check_integer, check_real
-from .methods import plot_margin, plot_method
+from .methods import plot_margin, plot_method, plot_pseudo_labels
 from .style import styled
 
 
@@ -60,6 +60,8 @@ def animate(
         frame = frames[steps[i]]
         if hasattr(frame, "labeling_"):
             plot_margin(frame, X, y, ax, since=frames[steps[max(i - 1, 0)]].labeling_)
+        elif hasattr(frame, "pseudo_labels_"):
+            plot_pseudo_labels(frame, X, y, ax, n_rounds=len(frames))
         else:
             plot_method(frame, X, y, ax)
         ax.set_title(f"step {steps[i] + 1} of {len(frames)}", loc="right", fontsize=13)

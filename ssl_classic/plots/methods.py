@@ -9,7 +9,6 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import BoundaryNorm
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 from scipy import sparse, stats
 
 from ..arrays import Array, Table
@@ -183,13 +182,18 @@ def plot_graph(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
 
 
 @styled
-def plot_pseudo_labels(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
-    """Colour each pseudo-label by the round since which it has stood; its shape is its class."""
+def plot_pseudo_labels(
+    model: Any, X: Table, y: Table, ax: Axes | None = None, *, n_rounds: int | None = None
+) -> Axes:
+    """Colour each pseudo-label by the round since which it has stood; its shape is its class.
+
+    ``n_rounds`` fixes the colour scale, so that several pictures can share it.
+    """
     scene, model = _stage(model, X, y, ax, "pseudo_labels_", "self-training")
     codes, rounds = model.pseudo_labels_, model.labeled_iter_
-    scale = ScalarMappable(
-        BoundaryNorm(np.arange(max(1, rounds.max()) + 1) + 0.5, 256), colormaps["viridis"]
-    )
+    n_rounds, scores = n_rounds or max(1, rounds.max()), score_field(scene, model)
+    scale = ScalarMappable(BoundaryNorm(np.arange(n_rounds + 1) + 0.5, 256), colormaps["viridis"])
+    scene.draw_regions(scores)
     scene.mark(
         (codes == UNLABELED) & ~scene.labeled, "unlabeled", color=GREY, marker="x", markersize=4
     )
@@ -208,15 +212,9 @@ def plot_pseudo_labels(model: Any, X: Table, y: Table, ax: Axes | None = None) -
     scene.keys["pseudo-labelled"] = Line2D(
         [], [], ls="", marker="o", color=colormaps["viridis"](0.5), markersize=5
     )
-    scene.draw_boundary(score_field(scene, model), "boundary")
+    scene.draw_boundary(scores, "boundary")
     bar = _colorbar(scene.ax, scale, "round")
-    bar.set_ticks(
-        [
-            t
-            for t in MaxNLocator(6, integer=True).tick_values(0, rounds.max() + 1)
-            if 1 <= t <= rounds.max()
-        ]
-    )
+    bar.set_ticks(range(1, n_rounds + 1, 1 + n_rounds // 8))
     bar.minorticks_off()
     return scene.finish("Pseudo-labels by round")
 
