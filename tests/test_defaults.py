@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from ssl_classic import UncertaintyAwareSelfTraining, hide_labels
+from ssl_classic import GraphSpreading, UncertaintyAwareSelfTraining, hide_labels
 from ssl_classic.labels import evident_shares
 from ssl_classic.solvers.units import class_separation
 from tests.estimators import NAMES, build
@@ -21,6 +21,15 @@ def test_unequal_clusters_among_features_of_noise(name, labels):
     X[:, 0] += 20 * y_true
     predicted = build(name).fit_predict(X, hide_labels(y_true, random_state=0, **labels))
     assert np.mean(predicted == y_true) > 0.98
+
+
+def test_spreading_goes_far_along_a_curve_but_does_not_flood_a_well_mixed_graph():
+    y_true = np.arange(400) % 2
+    X = np.random.default_rng(0).normal(size=(400, 50)) + 0.5 * y_true[:, None]
+    y = np.where(np.isin(np.arange(400), [*range(20), 21, 23]), y_true, np.nan)
+    assert np.mean(GraphSpreading(alpha=0.99).fit_predict(X, y) == y_true) < 0.7
+    assert np.mean(GraphSpreading().fit_predict(X, y) == y_true) > 0.8
+    assert GraphSpreading().fit(X[:, :1], y).alpha_ == 0.99
 
 
 def test_only_a_feature_that_parts_the_classes_is_widened():

@@ -12,8 +12,8 @@ from ..labels import UNLABELED, one_hot, with_nan
 from ..methods.cluster.cluster_kernel import ClusterKernel
 from ..methods.smoothness.on_graph import degrees_of
 from ..methods.smoothness.propagation import GraphPropagation, harmonic, normalize_class_mass
-from ..methods.smoothness.spreading import GraphSpreading
-from ..parameters import check_choice, check_real
+from ..methods.smoothness.spreading import GraphSpreading, choose_alpha
+from ..parameters import check_choice
 from ..solvers.laplacian import DENSE_NODES, without_loops
 from ..solvers.resolvent import resolvent_rows
 
@@ -39,9 +39,9 @@ def closed_forms(
         elif type(model) is GraphPropagation and isinstance(model.graph, Graph):
             scores[j] = _propagation(model, codes, folds)
         elif type(model) is GraphSpreading and isinstance(model.graph, Graph):
-            check_real("alpha", model.alpha, 0, 1, "()")
-            if model.alpha <= MAX_ALPHA:
-                alphas_on.setdefault(model.graph, {})[j] = model.alpha
+            alpha = choose_alpha(model.alpha, model.graph.node_affinity_)
+            if alpha <= MAX_ALPHA:
+                alphas_on.setdefault(model.graph, {})[j] = alpha
     for graph, alphas in alphas_on.items():
         found = _spreading(graph, np.array(list(alphas.values())), codes, folds)
         for j, by_fold in zip(alphas, found, strict=True):

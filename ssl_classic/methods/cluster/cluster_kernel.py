@@ -18,7 +18,7 @@ from ...base import SemiSupervisedClassifier
 from ...labels import one_hot
 from ...parameters import check_choice, check_real
 from ...solvers.ridge import kernel_ridge
-from ...solvers.scaling import Scaling, isotropic_scaling
+from ...solvers.scaling import Scaling, distance_scaling
 from .graph_kernel import GraphKernel
 from .kernels import ComponentKernel, DistanceKernel, Kernel, KMeansKernel, LinearKernel
 
@@ -80,7 +80,7 @@ class ClusterKernel(SemiSupervisedClassifier):
         kernel = self._new_kernel()
         # A graph scales the rows itself, and a fitted one must meet the rows that it knows.
         as_given = Scaling(np.zeros(X.shape[1]), np.ones(X.shape[1]))
-        self._scaling = as_given if isinstance(kernel, GraphKernel) else isotropic_scaling(X)
+        self._scaling = as_given if isinstance(kernel, GraphKernel) else distance_scaling(X)
         X = self._scaling.apply(X)
 
         self.kernel_ = kernel.fit(X, labeled)

@@ -54,6 +54,9 @@ class OnGraphMixin(GraphTagsMixin):
         """Return F after one step of the simple iteration that has the same limit."""
         raise NotImplementedError
 
+    def _adapt_to(self, W: Matrix) -> None:
+        """Settle the defaults that depend on the whole graph."""
+
     def _calibrate(self, F: Array, rows_per_node: Array) -> Array:
         """Turn the non-zero rows of F into the method's class scores."""
         return np.asarray(F / F.sum(axis=1, keepdims=True))
@@ -71,6 +74,7 @@ class OnGraphMixin(GraphTagsMixin):
     def _fit_scores(self, X: Matrix, codes: Array) -> Array:
         self.graph_ = build_graph(self.graph, X)
         W, node = self.graph_.node_affinity_, self.graph_.node_of_row_
+        self._adapt_to(W)
         counts = class_counts(codes, len(self.classes_))
         self._prior = counts / counts.sum()
         Y = np.zeros((W.shape[0], len(self.classes_)))

@@ -12,6 +12,7 @@ fades with distance.
 from typing import Any
 
 import numpy as np
+from scipy.sparse.csgraph import breadth_first_order
 
 from ...arrays import Array, Matrix
 from ...base import IterativeClassifier
@@ -28,6 +29,23 @@ def spread(W: Matrix, Y: Array, alpha: float, progress: Progress | None = None) 
     return G._replace(X=np.sqrt(d) * G.X)
 
 
+def choose_alpha(alpha: float | None, W: Matrix) -> float:
+    """Check a given alpha, or choose the one at which a label just crosses the graph.
+
+    A walk lasts 1 / (1 - alpha) steps, and needs about h^2 to get h edges away. A much longer one
+    forgets where it began. Nine in ten nodes lie within h edges of the best-connected one.
+    """
+    if alpha is not None:
+        check_real("alpha", alpha, 0, 1, "()")
+        return alpha
+    hub = np.lexsort((W.sum(axis=1), np.diff(W.indptr)))[-1]
+    order, parent = breadth_first_order(W, hub)
+    node, h = order[-1 - len(order) // 10], 0
+    while node != hub and h < 10:
+        node, h = parent[node], h + 1
+    return 1 - 1 / max(h**2, 10)
+
+
 class GraphSpreading(OnGraphMixin, IterativeClassifier):
     """Let labels diffuse over a graph, fading as they go.
 
@@ -37,9 +55,14 @@ class GraphSpreading(OnGraphMixin, IterativeClassifier):
     ----------
     graph : graph, affinity matrix, NetworkX graph or "precomputed", optional
         As in :class:`GraphPropagation`.
-    alpha : float, default=0.99
-        Between 0 and 1. The nearer to 1, the further a label travels.
+    alpha : float, optional
+        Between 0 and 1. The nearer to 1, the further a label travels. By default it goes from 0.9
+        on a graph that is a few edges across to 0.99 on a long one.
     verbose : bool, default=False
+
+    Attributes
+    ----------
+    alpha_ : float
 
     References
     ----------
@@ -52,18 +75,19 @@ class GraphSpreading(OnGraphMixin, IterativeClassifier):
     array([0, 0, 0, 1, 1, 1])
     """
 
-    def __init__(self, graph: Any = None, *, alpha: float = 0.99, verbose: bool = False) -> None:
+    def __init__(
+        self, graph: Any = None, *, alpha: float | None = None, verbose: bool = False
+    ) -> None:
         self.graph = graph
         self.alpha = alpha
         self.verbose = verbose
 
-    def _fit_scores(self, X: Matrix, codes: Array) -> Array:
-        check_real("alpha", self.alpha, 0, 1, "()")
-        return super()._fit_scores(X, codes)
+    def _adapt_to(self, W: Matrix) -> None:
+        self.alpha_ = choose_alpha(self.alpha, W)
 
     def _solve(self, W: Matrix, Y: Array, progress: Progress | None) -> Solution:
-        return spread(W, Y, self.alpha, progress)
+        return spread(W, Y, self.alpha_, progress)
 
     def _sweep(self, W: Matrix, Y: Array, F: Array) -> Array:
         root_d = np.sqrt(degrees_of(W))
-        return np.asarray(self.alpha * (W @ (F / root_d)) / root_d + (1 - self.alpha) * Y)
+        return np.asarray(self.alpha_ * (W @ (F / root_d)) / root_d + (1 - self.alpha_) * Y)
