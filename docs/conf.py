@@ -11,3 +11,5 @@ html_title = "ssl_classic"
 default_role = "literal"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
+# scikit-learn adds these to every estimator, with links into its own manual.
+autodoc_default_options = {"exclude-members": "set_score_request, set_partial_fit_request"}
