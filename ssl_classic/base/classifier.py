@@ -1,6 +1,7 @@
 """The base class: validation, labels, transduction and prediction around a method's two hooks."""
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..arrays import Array, Table, count_rows
 from ..labels import UNLABELED, encode_against, encode_labels, one_hot
+from ..solvers.threads import own_threads
 
 #: What a method's class scores are. "votes" are one-hot answers with no notion of confidence.
 ScoreKind: TypeAlias = Literal["probabilities", "margins", "votes"]
@@ -63,7 +65,8 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_ = classes
         self.labeled_ = codes != UNLABELED
         self.unreached_ = np.empty(0, dtype=np.intp)
-        self._transduce(self._run(X, codes), codes)
+        with self._threads():
+            self._transduce(self._run(X, codes), codes)
         return self
 
     def fit_predict(self, X: Table, y: Table) -> Array:
@@ -102,7 +105,11 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _scores_of(self, X: Table) -> Array:
         check_is_fitted(self)
-        return self._predict_scores(self._validate_X(X, reset=False))
+        with self._threads():
+            return self._predict_scores(self._validate_X(X, reset=False))
+
+    def _threads(self) -> AbstractContextManager[object]:
+        return own_threads()
 
     def _transduce(self, scores: Array, codes: Array) -> None:
         labeled = codes != UNLABELED

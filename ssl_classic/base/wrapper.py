@@ -1,5 +1,6 @@
 """What methods built around another estimator share."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,9 @@ class WrapperMixin:
         raise NotImplementedError
 
     _score_kind: Any = property(lambda self: score_kind(self._inner()))
+
+    def _threads(self) -> AbstractContextManager[object]:
+        return nullcontext()  # how many threads the inner estimator uses is its own affair
 
     def _validate_X(self, X: Table, reset: bool) -> Table:
         (X,) = indexable(X)

@@ -6,13 +6,13 @@ exact neighbours of a sample say how many components, cells and candidates the d
 """
 
 import numpy as np
-from joblib import Parallel, delayed
 from numba import njit
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from ..arrays import Array, row_blocks
-from ..solvers.threads import one_blas_thread
+from ..solvers.products import times, transposed_times
+from ..solvers.threads import for_each, in_threads
 
 #: The share of true neighbours that the choice of cells, and that of candidates, may each lose.
 LOSS = 0.01
@@ -63,11 +63,7 @@ class CellIndex:
             indices[rows] = np.take_along_axis(candidates, best, axis=1)
             distances[rows] = np.sqrt(np.take_along_axis(squares, best, axis=1))
 
-        blocks = row_blocks(len(Q), 1, 4096)
-        with one_blas_thread():
-            Parallel(-1 if len(blocks) > 1 else 1, require="sharedmem")(
-                map(delayed(search), blocks)
-            )
+        for_each(search, row_blocks(len(Q), 1, 4096))
         return indices, distances
 
     def _candidates(self, Q: Array, n_probes: int, n_candidates: int) -> Array:
@@ -94,17 +90,21 @@ class CellIndex:
         projected = self._project(trial)
         position = np.argsort(self._members)
         half_norms = row_norms(self._X, squared=True) / 2
-        cell_ranks, row_ranks = [], []
-        for block in row_blocks(N_TRIALS, len(self._X), 2**23):
+
+        def ranks(block: slice) -> Array:
             exact = half_norms - trial[block] @ self._X.T
             truth = position[np.argpartition(exact, k - 1, axis=1)[:, :k]]
             to_cells = _keys(projected[block], self._centers)
             to_rows = self._half_norms - projected[block] @ self._projected.T
+            found = []
             for rows, cell_keys, row_keys in zip(truth, to_cells, to_rows, strict=True):
                 cells = np.searchsorted(self._bounds, rows, side="right") - 1
-                cell_ranks.append(np.searchsorted(np.sort(cell_keys), cell_keys[cells]))
                 rivals = np.sort(row_keys[row_keys <= row_keys[rows].max()])
-                row_ranks.append(np.searchsorted(rivals, row_keys[rows]))
+                of_cells = np.searchsorted(np.sort(cell_keys), cell_keys[cells])
+                found.append([of_cells, np.searchsorted(rivals, row_keys[rows])])
+            return np.hstack(found)
+
+        cell_ranks, row_ranks = np.hstack(list(in_threads(ranks, row_blocks(N_TRIALS, 1, 75))))
         n_probes, n_candidates = (
             int(np.quantile(r, 1 - LOSS)) + 1 for r in (cell_ranks, row_ranks)
         )
@@ -113,16 +113,19 @@ class CellIndex:
     def _nearest_cells(self, Q: Array, count: int) -> Array:
         """The nearest comes first, the others in any order."""
         cells = np.empty((len(Q), count), np.int32)
-        for rows in row_blocks(len(Q), len(self._centers), 2**19):
+
+        def fill(rows: slice) -> None:
             keys = _keys(Q[rows], self._centers)
             cells[rows, 0] = keys.argmin(axis=1)
             if count > 1:
                 keys[np.arange(len(keys)), cells[rows, 0]] = np.inf
                 cells[rows, 1:] = np.argpartition(keys, count - 2, axis=1)[:, : count - 1]
+
+        for_each(fill, row_blocks(len(Q), len(self._centers), 2**19))
         return cells
 
     def _project(self, X: Array) -> Array:
-        return X if self._basis is None else X @ self._basis
+        return X if self._basis is None else times(X, self._basis)
 
 
 def _keys(Q: Array, points: Array) -> Array:
@@ -139,7 +142,7 @@ def _principal_axes(sample: Array, rng: np.random.Generator) -> Array | None:
             break
         basis = rng.standard_normal((sample.shape[1], rank), dtype=np.float32)
         for _ in range(3):
-            basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
+            basis = np.linalg.qr(transposed_times(times(sample, basis), sample).T)[0]
         if np.sum((sample @ basis) ** 2) > 0.85 * np.sum(sample**2):
             return basis
     return None

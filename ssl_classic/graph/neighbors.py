@@ -11,6 +11,7 @@ from sklearn.utils.extmath import row_norms
 
 from ..arrays import Array, Matrix, row_blocks
 from ..solvers.kernels import squared_distances
+from ..solvers.threads import for_each
 from ..solvers.units import is_text_like, unlike_units
 
 #: Up to this many features a k-d tree is exact and quick.
@@ -131,23 +132,26 @@ class NeighborSearch:
         # In the tree's own order, one query leaves in the cache what the next one needs.
         order = self._index.indices if Q is self._indexed else np.arange(len(Q))
         indices, distances = np.empty((len(Q), k), np.int32), np.empty((len(Q), k))
-        for block in row_blocks(len(Q), k, 2**20):
+
+        def search(block: slice) -> None:
             rows = order[block]
-            found = self._index.query(
-                Q[rows], range(1, k + 1), workers=-1 if len(rows) > 2000 else 1
-            )
-            distances[rows], indices[rows] = found
+            distances[rows], indices[rows] = self._index.query(Q[rows], range(1, k + 1))
+
+        for_each(search, row_blocks(len(Q), 1, 5000))
         return indices, distances
 
     def _compare_all(self, Q: Matrix, k: int) -> tuple[Array, Array]:
         indices, squares = np.empty((Q.shape[0], k), np.int32), np.empty((Q.shape[0], k))
-        for block in row_blocks(Q.shape[0], len(self._rows), 2**21):
+
+        def search(block: slice) -> None:
             D = self._squared_distances(Q[block])
             nearest = np.argpartition(D, k - 1, axis=1)[:, :k]
             D = np.take_along_axis(D, nearest, axis=1)
             order = np.lexsort((nearest, D), axis=1)
             indices[block] = np.take_along_axis(nearest, order, axis=1)
             squares[block] = np.take_along_axis(D, order, axis=1)
+
+        for_each(search, row_blocks(Q.shape[0], len(self._rows), max(2**19, 128 * len(self._rows))))
         return indices, np.sqrt(squares)
 
     def _squared_distances(self, Q: Matrix) -> Array:
@@ -178,7 +182,8 @@ class NeighborSearch:
             X = sparse.csr_array(X, dtype=float) / self.unit
             return normalize(normalize(X, "max")) if self.metric == "cosine" else X
         points: Array = np.empty(X.shape, self._dtype)
-        for rows in row_blocks(*X.shape):
+
+        def fill(rows: slice) -> None:
             block = X[rows].toarray() if sparse.issparse(X) else X[rows]
             if self.metric == "cosine":
                 block = block / np.maximum(
@@ -186,6 +191,8 @@ class NeighborSearch:
                 )
                 block /= np.maximum(row_norms(block), 1)[:, None]
             np.clip((block - self._center) / self.unit, -1e15, 1e15, out=points[rows])
+
+        for_each(fill, row_blocks(*X.shape))
         return points
 
     def _has_direction(self, points: Matrix) -> Array:

@@ -9,7 +9,8 @@ subtracted, so weights of very different sizes lose no digits.
 import numpy as np
 from numba import njit
 
-from ..arrays import Array, Matrix
+from ..arrays import Array, Matrix, row_blocks
+from .threads import for_each
 
 
 class ApproximateCholesky:
@@ -25,7 +26,17 @@ class ApproximateCholesky:
         self._factor = _eliminate(*arrays, ground.copy(), self._order)
 
     def __call__(self, R: Array) -> Array:
-        return _substitute(self._order, *self._factor, R.copy())
+        X = np.empty_like(R)
+
+        def solve(columns: slice) -> None:
+            width = columns.stop - columns.start
+            part = np.zeros((len(R), width + width % 2))
+            part[:, :width] = R[:, columns]
+            _substitute(self._order, *self._factor, part, (0,) * part.shape[1])
+            X[:, columns] = part[:, :width]
+
+        for_each(solve, row_blocks(R.shape[1], 1, 6 if R.shape[1] <= 12 else 8))
+        return X
 
 
 @njit(cache=True, nogil=True)
@@ -51,7 +62,7 @@ def _eliminate(
                 edge += 1
 
     starts, pivots = np.zeros(n + 1, np.int64), np.empty(n)
-    targets, shares = np.empty(len(data) + n, np.int32), np.empty(len(data) + n)
+    targets, shares = np.empty(2 * len(data) + n, np.uint32), np.empty(2 * len(data) + n)
     slot_of, slots, tail = np.full(n, -1, np.int32), np.empty(n, np.int32), np.zeros(n + 1)
     state = 12345
     for step in range(n):
@@ -75,7 +86,8 @@ def _eliminate(
             tail[a] = tail[a + 1] + weight[slots[a]]
         pivots[step] = tail[0] + ground[v]
         for a in range(degree):
-            u = targets[first + a] = other[slots[a]]
+            u = other[slots[a]]
+            targets[first + a] = u
             shares[first + a] = weight[slots[a]] / pivots[step]
             ground[u] += shares[first + a] * ground[v]
             slot_of[u] = -1
@@ -87,7 +99,7 @@ def _eliminate(
             while low < high:
                 middle = (low + high + 1) // 2
                 low, high = (middle, high) if tail[middle] >= cut else (low, middle - 1)
-            u, t = targets[first + a], targets[first + low]
+            u, t = np.int32(targets[first + a]), np.int32(targets[first + low])
             if rank[t] < rank[u]:
                 u, t = t, u
             edge = slots[a]
@@ -118,22 +130,26 @@ def _sort_by(items: Array, count: int, keys: Array) -> None:
             items[j] = item
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath={"contract"})
 def _substitute(
-    order: Array, starts: Array, targets: Array, shares: Array, pivots: Array, X: Array
-) -> Array:
+    order: Array, starts: Array, targets: Array, shares: Array, pivots: Array, X: Array, lanes: tuple[int, ...]
+) -> None:
+    """``lanes`` has an item for each column of X: the compiler knows a tuple's length."""
+    K = len(lanes)
+    flat, row = X.ravel(), np.empty(K)
     for step in range(len(order)):
-        row = X[order[step]]
-        for p in range(starts[step], starts[step + 1]):
-            target, share = X[targets[p]], shares[p]
-            for k in range(len(row)):
-                target[k] += share * row[k]
+        for k in range(K):
+            row[k] = X[order[step], k]
+        for p in range(np.uint64(starts[step]), np.uint64(starts[step + 1])):
+            at, share = np.uint64(targets[p] * K), shares[p]
+            for k in range(K):
+                flat[at + np.uint64(k)] += share * row[k]
     for step in range(len(order) - 1, -1, -1):
-        row = X[order[step]]
-        for k in range(len(row)):
-            row[k] /= pivots[step]
-        for p in range(starts[step], starts[step + 1]):
-            target, share = X[targets[p]], shares[p]
-            for k in range(len(row)):
-                row[k] += share * target[k]
-    return X
+        for k in range(K):
+            row[k] = X[order[step], k] / pivots[step]
+        for p in range(np.uint64(starts[step]), np.uint64(starts[step + 1])):
+            at, share = np.uint64(targets[p] * K), shares[p]
+            for k in range(K):
+                row[k] += share * flat[at + np.uint64(k)]
+        for k in range(K):
+            X[order[step], k] = row[k]

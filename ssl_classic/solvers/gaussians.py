@@ -10,7 +10,9 @@ import numpy as np
 from scipy import linalg
 
 from ..arrays import Array, row_blocks
+from .products import times, transposed_times
 from .softmax import logits
+from .threads import in_threads
 
 
 class Moments(NamedTuple):
@@ -50,7 +52,7 @@ class Gaussians:
         """Return the (n, C) table of log p(x, c), in the precision of X."""
         table = logits(X, self._coef.astype(X.dtype), self._intercept.astype(X.dtype))
         if self.precisions.ndim == 2:
-            table -= ((self.precisions / 2).astype(X.dtype) @ np.square(X).T).T
+            table -= times(np.square(X), (self.precisions.T / 2).astype(X.dtype), order="F")
         elif len(self.precisions) > 1:
             columns = np.ascontiguousarray(X.T)
             for c, P in enumerate(self.precisions):
@@ -67,22 +69,22 @@ def moments(X: Array, R: Array, covariance_type: str) -> Moments:
         weighted = (columns * root for root in np.sqrt(R.T))
         squares = np.array([A @ A.T for A in weighted], dtype=float)
     else:
-        squares = (R.T @ np.square(X)).astype(float)
-    return Moments(R.sum(axis=0).astype(float), (R.T @ X).astype(float), squares)
+        squares = transposed_times(R, np.square(X)).astype(float)
+    return Moments(R.sum(axis=0).astype(float), transposed_times(R, X).astype(float), squares)
 
 
 def scatter(X: Array) -> Array:
     """Return X'X as a (1, d, d) array, added up in double precision."""
     total = np.zeros((1, X.shape[1], X.shape[1]))
-    for rows in gaussian_blocks(X, 1):
-        total += X[rows].T @ X[rows]
+    for part in in_threads(lambda rows: X[rows].T @ X[rows], gaussian_blocks(X, 1)):
+        total += part
     return total
 
 
 def gaussian_blocks(X: Array, n_components: int) -> list[slice]:
     """Cut X into blocks that fit the cache, yet have enough rows to repay a d x d product."""
     width = X.shape[1] + n_components
-    return row_blocks(len(X), width, max(2**17, 512 * width))
+    return row_blocks(len(X), width, max(2**19, 512 * width))
 
 
 def _inverse_and_log_det(covariance: Array) -> tuple[Array, float]:

@@ -5,7 +5,7 @@ connected component has some ground.
 """
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
@@ -15,6 +15,7 @@ from scipy.sparse import csgraph
 
 from ..arrays import Array, Matrix
 from .conjugate_gradients import Iterate, conjugate_gradients
+from .products import times
 from .stiff_edges import merge_map
 
 #: Up to this many nodes a dense factorisation is the quickest way, as it is for a dense graph.
@@ -85,7 +86,7 @@ class LaplacianSolver:
             return [Iterate(X, (B - self._matrix @ X) / self._diagonal[:, None])]
         # The factor is close to the inverse, so its correction is close to the true error, even
         # on a nearly separate cluster that a small residual would hide.
-        return conjugate_gradients(self._matrix.dot, self._factor, B)
+        return conjugate_gradients(partial(times, self._matrix), self._factor, B)
 
     def _gather(self) -> Matrix:
         n = len(self._node)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Array, Matrix, row_blocks
+from .products import times
 
 LINEAR_RULES = ("perceptron", "averaged_perceptron", "pa", "pa1", "pa2", "cw", "alma")
 PERCEPTRON, AVERAGED, PA, PA1, PA2, CW, ALMA = range(len(LINEAR_RULES))
@@ -51,11 +52,12 @@ def learn_rows(
         q = bias * bias
         for k in range(K):
             score[k] = bias * W[last, k]
-        for p in range(len(x)):
-            x_j, w_j = np.float64(x[p]), W[features[p]]
-            q += x_j * x_j
+        for p in range(0, len(x), 2):  # two features at a time halve the passes over the scores
+            x_a, x_b = np.float64(x[p]), np.float64(x[p + 1] if p + 1 < len(x) else 0)
+            w_a, w_b = W[features[p]], W[features[min(p + 1, len(x) - 1)]]
+            q += x_a * x_a + x_b * x_b
             for k in range(K):
-                score[k] += x_j * w_j[k]
+                score[k] += x_a * w_a[k] + x_b * w_b[k]
         if q == 0:
             continue
         if rule == CW:
@@ -158,4 +160,4 @@ class LinearLearners:
     def margins(self, X: Matrix) -> Array:
         """Return w . x for each row and learner."""
         W, intercept = self.weights()
-        return X @ W + intercept
+        return times(X, W) + intercept

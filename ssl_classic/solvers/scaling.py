@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Array, Matrix, row_blocks
+from .threads import for_each, in_threads
 from .units import class_separation, extremes, is_text_like, ordinary_extremes, unlike_units
 
 #: From this many stored numbers on, solvers work in single precision: memory traffic dominates.
@@ -31,11 +32,14 @@ class Scaling(NamedTuple):
             return sparse.csr_array((data, X.indices, X.indptr), shape=X.shape)
         scaled: Array = np.empty(X.shape, dtype=dtype)
         inverse = 1 / self.scale
-        for rows in row_blocks(X.shape[0], X.shape[1], 2**15):
+
+        def fill(rows: slice) -> None:
             block = X[rows].toarray() if sparse.issparse(X) else X[rows]
             block = (block if self.bounds is None else block.clip(*self.bounds)) - self.center
             block *= inverse
             scaled[rows] = block
+
+        for_each(fill, _blocks(X))
         return scaled
 
     def to_original(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
@@ -105,6 +109,10 @@ def _ranges(X: Matrix, tame: bool) -> tuple[Array, Array, tuple[Array, Array] | 
     )
 
 
+def _blocks(X: Matrix) -> list[slice]:
+    return row_blocks(X.shape[0], X.shape[1], 2**19)
+
+
 def _stored(X: Matrix, bounds: tuple[Array, Array] | None) -> Array:
     """The stored values of a sparse X, pulled in to the bounds of their features."""
     return X.data if bounds is None else X.data.clip(bounds[0][X.indices], bounds[1][X.indices])
@@ -123,12 +131,14 @@ def _to_unit_variance(
         variance = (values @ values + zeros @ mean**2) / n
         center = np.zeros(d)
     else:
-        middle, inverse, total, squares = (low + high) / 2, 1 / unit, np.zeros(d), 0.0
-        for rows in row_blocks(n, d, 2**15):
+        middle, inverse = (low + high) / 2, 1 / unit
+
+        def sums(rows: slice) -> Array:
             block = (X[rows] if bounds is None else X[rows].clip(*bounds)) - middle
             block *= inverse
-            total += np.einsum("ij->j", block)
-            squares += float(np.einsum("ij,ij", block, block))
+            return np.append(np.dot(np.ones(len(block)), block), np.vdot(block, block))
+
+        total, (squares,) = np.split(sum(in_threads(sums, _blocks(X)), np.zeros(d + 1)), [d])
         variance = squares / n - total @ total / n**2
         center = middle + unit * total / n
     return Scaling(center, unit * (np.sqrt(variance) if variance > 1e-20 else 1), bounds)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
 from ..arrays import Array, Matrix
+from .products import times, transposed_times
 
 #: Takes the (n, K) logits Z, which it may overwrite; returns the loss and its gradient in Z.
 Loss: TypeAlias = Callable[[Array], tuple[float, Array]]
@@ -24,7 +25,7 @@ class LinearFit(NamedTuple):
 
 def logits(X: Matrix, coef: Array, intercept: Array) -> Array:
     """Return Z = X W' + b, stored class by class: sums across classes are then vectorised."""
-    Z = np.asfortranarray((coef @ X.T).T)
+    Z = times(X, coef.T, order="F")
     Z += intercept
     return Z
 
@@ -86,7 +87,7 @@ def fit_linear(
     def objective(theta: Array) -> tuple[float, Array]:
         W, b = unpack(theta)
         value, dZ = loss(logits(X, W.astype(X.dtype), b.astype(X.dtype)))
-        dW, db = dZ.T @ X + penalty * W, dZ.sum(axis=0)
+        dW, db = transposed_times(dZ, X) + penalty * W, dZ.sum(axis=0)
         return value + penalty / 2 * float(np.vdot(W, W)), np.append(dW, bias * db)
 
     def after_step(intermediate_result: OptimizeResult) -> None:

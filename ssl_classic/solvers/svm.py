@@ -17,6 +17,8 @@ from scipy.linalg import lapack
 
 from ..arrays import Array, Matrix, row_blocks
 from .hinge import line_search, margin_costs, margins, margins_transposed
+from .products import times, transposed_times
+from .threads import in_threads
 
 _MAX_FACTORISED_FEATURES = 4000
 #: Up to this many weights the Hessian couples the classes. Beyond, they share one block.
@@ -52,7 +54,7 @@ class SquaredHingeSVM:
         self, X: Matrix, n_outputs: int, origin: Array | None = None, start: Array | None = None
     ) -> None:
         n, d = X.shape
-        self._X, self._X_transposed = X, X.T
+        self._X = X
         self._origin = origin
         self._factor: Array | None = None
         self._credit = 0.0
@@ -80,7 +82,7 @@ class SquaredHingeSVM:
         before = (np.vdot(pull, self.theta) + np.vdot(force, shortfall)) / 2
         force = margins_transposed(Y, force)
         descent = -pull
-        descent[:, :-1] += (self._X_transposed @ force.astype(self._X.dtype).T).T
+        descent[:, :-1] += transposed_times(force.astype(self._X.dtype).T, self._X)
         descent[:, -1] += force.sum(axis=1)
 
         self._factorise_when_due(Y, curvature, cost)
@@ -106,7 +108,7 @@ class SquaredHingeSVM:
         return gradient
 
     def _outputs_of(self, theta: Array) -> Array:
-        product = self._X @ theta[:, :-1].astype(self._X.dtype).T
+        product = times(self._X, theta[:, :-1].astype(self._X.dtype).T)
         return np.add(product.T, theta[:, -1:], order="C")
 
     def _conjugate(self, descent: Array, direction: Array) -> Array:
@@ -178,13 +180,17 @@ def weighted_gram(X: Matrix, weights: Array) -> Array:
     """Return sum_i weight_i [x_i, 1] [x_i, 1]'."""
     d = X.shape[1]
     rows = np.flatnonzero(weights)
-    H = np.zeros((d + 1, d + 1))
-    for block in row_blocks(len(rows), d, 2**21):
+
+    def of_block(block: slice) -> tuple[Array, Array]:
         chosen = rows[block]
         root = np.sqrt(weights[chosen]).astype(X.dtype)
         A = X[chosen].toarray() if sparse.issparse(X) else X[chosen]
         A *= root[:, None]
-        H[:d, :d] += A.T @ A
-        H[d, :d] += root @ A
+        return A.T @ A, root @ A
+
+    H = np.zeros((d + 1, d + 1))
+    for squares, sums in in_threads(of_block, row_blocks(len(rows), d, max(2**21, d * d))):
+        H[:d, :d] += squares
+        H[d, :d] += sums
     H[:d, d], H[d, d] = H[d, :d], weights.sum()
     return H

@@ -13,6 +13,7 @@ import numpy as np
 from ...arrays import Array
 from ...labels import UNLABELED
 from ...solvers.gaussians import Gaussians, Moments, gaussian_blocks, moments, scatter
+from ...solvers.threads import in_threads
 from .em import responsibilities
 
 
@@ -79,15 +80,17 @@ class EStep:
                 self.scatter += (1 - unlabeled_weight) * scatter(X[codes != UNLABELED])
 
     def __call__(self, model: Gaussians, prior: Prior) -> tuple[Moments, float]:
-        total, objective = Moments(*np.zeros(3)), -penalty(model, prior)
-        for rows in gaussian_blocks(self.X, len(self.component_class)):
+        def on_block(rows: slice) -> tuple[Moments, float]:
             X, codes = self.X[rows], self.codes[rows]
             R, log_likelihood = responsibilities(
                 model.log_joint(X), codes, self.component_class, self.weight
             )
-            total = Moments(*map(np.add, total, moments(X, R, self.covariance_type)))
-            objective += log_likelihood
             self.R[rows] = R
+            return moments(X, R, self.covariance_type), log_likelihood
+
+        total, objective = Moments(*np.zeros(3)), -penalty(model, prior)
+        for part, log_likelihood in in_threads(on_block, gaussian_blocks(self.X, len(model.weights))):
+            total, objective = Moments(*map(np.add, total, part)), objective + log_likelihood
         if self.covariance_type == "tied":  # sum_i x_i' P x_i = <P, X'X> needs no pass
             objective -= float(np.vdot(model.precisions, self.scatter)) / 2
             total = total._replace(squares=self.scatter)
