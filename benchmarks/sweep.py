@@ -51,24 +51,25 @@ WORKLOADS = {
 }
 
 
+def measure(model: Any, X: Any, y: Any) -> str:
+    if sparse.issparse(X) and not get_tags(model).input_tags.sparse:
+        return "dense only"
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            fit, _ = timed(partial(model.fit, X, y), 1)
+        except ValueError:
+            return "refuses"
+        predict, _ = timed(partial(model.predict, X), 1)
+    return f"{fit:.2f}, {predict:.2f}" + " (warns)" * bool(caught)
+
+
 def main() -> None:
     names = [name for name in NAMES if name in sys.argv] or [n for n in NAMES if "Exact" not in n]
     chosen = [name for name in WORKLOADS if name in sys.argv] or list(WORKLOADS)
     workloads = [WORKLOADS[name]() for name in chosen]
     print("| |", " | ".join(chosen), "|\n|" + "---|" * (len(chosen) + 1))
     for name in names:
-        cells = []
-        for X, y in workloads:
-            model = build(name)
-            if sparse.issparse(X) and not get_tags(model).input_tags.sparse:
-                cells.append("dense only")
-                continue
-            with warnings.catch_warnings(record=True) as caught:
-                fit, predict = (
-                    timed(partial(model.fit, X, y), 1),
-                    timed(partial(model.predict, X), 1),
-                )
-            cells.append(f"{fit[0]:.2f}, {predict[0]:.2f}" + " (warns)" * bool(caught))
+        cells = [measure(build(name), X, y) for X, y in workloads]
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
 
 

@@ -9,6 +9,7 @@ from sklearn.utils import Tags, check_random_state, get_tags, indexable
 from sklearn.utils.validation import validate_data
 
 from ..arrays import Array, Seed, Table, count_rows
+from ..solvers.threads import own_threads
 from .classifier import ScoreKind
 
 
@@ -58,7 +59,9 @@ class WrapperMixin:
     _score_kind: Any = property(lambda self: score_kind(self._inner()))
 
     def _threads(self) -> AbstractContextManager[object]:
-        return nullcontext()  # how many threads the inner estimator uses is its own affair
+        """How many threads a user's estimator takes is its own affair."""
+        parameters = self.get_params(deep=False).values()  # type: ignore[attr-defined]
+        return nullcontext() if any(hasattr(value, "fit") for value in parameters) else own_threads()
 
     def _validate_X(self, X: Table, reset: bool) -> Table:
         (X,) = indexable(X)

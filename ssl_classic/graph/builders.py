@@ -12,6 +12,7 @@ from sklearn.utils import check_array
 from ..arrays import Array, Matrix, Table
 from ..parameters import check_choice, check_integer, check_real
 from ..solvers.laplacian import without_loops
+from ..solvers.threads import own_threads
 from .duplicates import distinct_rows, row_hashes
 from .neighbors import Neighbors, NeighborSearch
 
@@ -45,6 +46,7 @@ class Graph(BaseEstimator, ABC):
     def _edges(self, X_new: Matrix | None) -> Matrix:
         """Return the weights from each new row to the nodes; for None, fit and return W."""
 
+    @own_threads()
     def fit(self, X: Table, y: Table = None) -> Self:
         """Build the graph of the rows of X."""
         X = _as_matrix(X)

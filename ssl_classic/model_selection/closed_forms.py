@@ -16,6 +16,7 @@ from ..methods.smoothness.spreading import GraphSpreading, choose_alpha
 from ..parameters import check_choice
 from ..solvers.laplacian import DENSE_NODES, without_loops
 from ..solvers.resolvent import resolvent_rows
+from ..solvers.threads import own_threads
 
 #: The most numbers that the right-hand sides of one solve may hold.
 MAX_ENTRIES = 2**24
@@ -26,6 +27,7 @@ MAX_ALPHA = 0.999
 FoldScores: TypeAlias = list[Array | None]
 
 
+@own_threads()
 def closed_forms(
     jobs: list[tuple[Any, Table]], codes: Array, folds: list[Array]
 ) -> list[FoldScores]:

@@ -9,12 +9,14 @@ subtracted, so weights of very different sizes lose no digits.
 import numpy as np
 from numba import njit
 
-from ..arrays import Array, Matrix, row_blocks
-from .threads import for_each
+from ..arrays import Array, Matrix
 
 
 class ApproximateCholesky:
-    """Callable: approximately solves (diag(ground) + L) X = R, with L the Laplacian of W."""
+    """Callable: approximately solves (diag(ground) + L) X = R, with L the Laplacian of W.
+
+    The substitution is compiled anew for each number of columns of R.
+    """
 
     def __init__(self, W: Matrix, ground: Array) -> None:
         # A random half of the nodes, then half of the rest, and so on. Within a round they go in
@@ -26,16 +28,8 @@ class ApproximateCholesky:
         self._factor = _eliminate(*arrays, ground.copy(), self._order)
 
     def __call__(self, R: Array) -> Array:
-        X = np.empty_like(R)
-
-        def solve(columns: slice) -> None:
-            width = columns.stop - columns.start
-            part = np.zeros((len(R), width + width % 2))
-            part[:, :width] = R[:, columns]
-            _substitute(self._order, *self._factor, part, (0,) * part.shape[1])
-            X[:, columns] = part[:, :width]
-
-        for_each(solve, row_blocks(R.shape[1], 1, 6 if R.shape[1] <= 12 else 8))
+        X = R.copy()
+        _substitute(self._order, *self._factor, X, (0,) * X.shape[1])
         return X
 
 

@@ -12,7 +12,7 @@ from scipy import linalg
 from ..arrays import Array, row_blocks
 from .products import times, transposed_times
 from .softmax import logits
-from .threads import in_threads
+from .threads import in_threads, threads_for_lapack
 
 
 class Moments(NamedTuple):
@@ -84,10 +84,14 @@ def scatter(X: Array) -> Array:
 def gaussian_blocks(X: Array, n_components: int) -> list[slice]:
     """Cut X into blocks that fit the cache, yet have enough rows to repay a d x d product."""
     width = X.shape[1] + n_components
-    return row_blocks(len(X), width, max(2**19, 512 * width))
+    return row_blocks(len(X), width, max(2**19, 1024 * width))
 
 
 def _inverse_and_log_det(covariance: Array) -> tuple[Array, float]:
-    L = linalg.cholesky(covariance, lower=True, check_finite=False)
-    lower = linalg.lapack.dpotri(L, lower=True)[0]
-    return lower + np.tril(lower, -1).T, 2 * np.log(L.diagonal()).sum()
+    with threads_for_lapack(len(covariance)):
+        L = linalg.cholesky(covariance.T, lower=True, check_finite=False)
+        log_det = 2 * np.log(L.diagonal()).sum()
+        lower = linalg.lapack.dpotri(L, lower=True, overwrite_c=True)[0]
+    inverse = lower + lower.T
+    np.fill_diagonal(inverse, lower.diagonal())
+    return inverse, log_det

@@ -7,7 +7,8 @@ Watkins). Arrays hold a row for each output and a column for each data row.
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, row_blocks
+from .threads import in_threads
 
 
 def signs(codes: Array, n_classes: int) -> Array:
@@ -25,8 +26,17 @@ def class_losses(outputs: Array) -> Array:
     """Return the loss that each data row would have in each class."""
     if len(outputs) == 1:
         return np.maximum(0, 1 - class_scores(outputs)) ** 2
-    # The sum takes in the class's margin against itself, whose loss is 1.
-    return np.array([np.sum(np.maximum(0, outputs - (f - 1)) ** 2, axis=0) - 1 for f in outputs])
+
+    def of_block(rows: slice) -> Array:
+        F = np.ascontiguousarray(outputs[:, rows])
+        losses, shortfall = np.empty_like(F), np.empty_like(F)
+        for k, f in enumerate(F):
+            np.maximum(np.subtract(F, f - 1, out=shortfall), 0, out=shortfall)
+            losses[k] = np.einsum("ki,ki->i", shortfall, shortfall)
+        return losses - 1  # the sum took in the class's margin against itself, whose loss is 1
+
+    blocks = row_blocks(outputs.shape[1], len(outputs), 2**16)
+    return np.hstack([outputs[:, :0], *in_threads(of_block, blocks)])
 
 
 def margins(Y: Array, outputs: Array) -> Array:

@@ -1,7 +1,5 @@
 """The RBF kernel as an explicit feature map, so that a linear solver fits a kernel machine."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils import check_random_state
@@ -10,6 +8,7 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 from ..arrays import Array, Matrix, Seed, row_blocks
 from .scaling import distance_scaling, isotropic_scaling
 from .svm import weighted_gram
+from .threads import for_each, in_threads
 
 
 def squared_distances(A: Matrix, B: Matrix) -> Array:
@@ -72,21 +71,31 @@ class KernelFeatures:
     def transform(self, X: Matrix, dtype: type = np.float64) -> Array:
         """Return phi(x) for each row."""
         features: Array = np.empty((X.shape[0], self.n_features), dtype=dtype)
-        for rows, G in self._kernel_blocks(X):
-            block = linalg.blas.dtrsm(1.0, self._R.T, G.T, lower=True, overwrite_b=True).T
+        inverse = linalg.lapack.dtrtri(self._R)[0]
+        half = self.n_features // 2
+
+        def fill(rows: slice) -> None:
+            G = self._kernel(self.scaling.apply(X[rows]), self._landmarks)
+            # The inverse is triangular, so its first columns need only the first of G.
+            block = np.hstack([G[:, :half] @ inverse[:half, :half], G @ inverse[:, half:]])
             block[np.abs(block) < 1e-15] = 0  # their products are denormal in single precision
             features[rows] = block
+
+        for_each(fill, self._blocks(X))
         return features
 
     def scores(self, X: Matrix, weights: Array) -> Array:
         """Return phi(X) @ weights for (n_features, K) weights, without forming phi(X)."""
         alpha = linalg.solve_triangular(self._R, weights, check_finite=False)
-        return np.vstack([G @ alpha for _, G in self._kernel_blocks(X)])
 
-    def _kernel_blocks(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
+        def of_block(rows: slice) -> Array:
+            return self._kernel(self.scaling.apply(X[rows]), self._landmarks) @ alpha
+
+        return np.vstack(list(in_threads(of_block, self._blocks(X))))
+
+    def _blocks(self, X: Matrix) -> list[slice]:
         width = self.n_features if sparse.issparse(X) else max(self.n_features, X.shape[1])
-        for rows in row_blocks(X.shape[0], width, 2**20):
-            yield rows, self._kernel(self.scaling.apply(X[rows]), self._landmarks)
+        return row_blocks(X.shape[0], width, max(2**19, 256 * width))
 
     def _kernel(self, A: Matrix, B: Matrix) -> Array:
         G = squared_distances(A, B)

@@ -4,9 +4,8 @@
 connected component has some ground.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +16,7 @@ from ..arrays import Array, Matrix
 from .conjugate_gradients import Iterate, conjugate_gradients
 from .products import times
 from .stiff_edges import merge_map
+from .threads import in_threads
 
 #: Up to this many nodes a dense factorisation is the quickest way, as it is for a dense graph.
 DENSE_NODES = 2000
@@ -71,22 +71,32 @@ class LaplacianSolver:
 
     def solve(self, B: Array, tol: float = 1e-6, progress: Progress | None = None) -> Solution:
         """Solve for the (n, K) matrix B, to within about ``tol`` of X's largest entry."""
+        B = self._gather() @ B
+        runs = [self._solve_directly(B)] if self.is_direct else self._runs(B)
         history: list[float] = []
-        for X, correction in islice(self._iterates(self._gather() @ B), MAX_STEPS):
-            history.append(_largest(correction) / (_largest(X) or 1))
+        for _ in range(MAX_STEPS):
+            parts, errors, sizes = zip(*in_threads(_step, runs), strict=True)
+            history.append(max(errors) / (max(sizes) or 1))
             if progress is not None:
                 progress(history[-1])
-            if history[-1] <= tol:
+            if converged := self.is_direct or history[-1] <= tol:
                 break
-        return Solution(X[self._node], self.is_direct or history[-1] <= tol, history)
+        return Solution(np.hstack(parts)[self._node, : B.shape[1]], converged, history)
 
-    def _iterates(self, B: Array) -> Iterable[Iterate]:
-        if self.is_direct:
-            X = linalg.cho_solve(self._cholesky, B, check_finite=False)
-            return [Iterate(X, (B - self._matrix @ X) / self._diagonal[:, None])]
+    def _solve_directly(self, B: Array) -> Iterator[Iterate]:
+        X = linalg.cho_solve(self._cholesky, B, check_finite=False)
+        yield Iterate(X, (B - self._matrix @ X) / self._diagonal[:, None])
+
+    def _runs(self, B: Array) -> list[Iterator[Iterate]]:
+        """Threads take groups of 2, 4, 6 or 8 columns, so that a row of one is a cache line."""
+        width = 8 if B.shape[1] > 12 else 2 * -(-B.shape[1] // 4)
+        B = np.pad(B, [(0, 0), (0, -B.shape[1] % width)])
         # The factor is close to the inverse, so its correction is close to the true error, even
         # on a nearly separate cluster that a small residual would hide.
-        return conjugate_gradients(partial(times, self._matrix), self._factor, B)
+        return [
+            conjugate_gradients(partial(times, self._matrix), self._factor, part.copy())
+            for part in np.hsplit(B, B.shape[1] // width)
+        ]
 
     def _gather(self) -> Matrix:
         n = len(self._node)
@@ -112,6 +122,11 @@ class LaplacianSolver:
 def without_loops(W: Matrix) -> Matrix:
     """Return the CSR array W with no diagonal and no stored zero."""
     return sparse.csr_array(W - sparse.diags_array(W.diagonal()))
+
+
+def _step(run: Iterator[Iterate]) -> tuple[Array, float, float]:
+    X, correction = next(run)
+    return X, _largest(correction), _largest(X)
 
 
 def _largest(X: Array) -> float:

@@ -52,12 +52,11 @@ def learn_rows(
         q = bias * bias
         for k in range(K):
             score[k] = bias * W[last, k]
-        for p in range(0, len(x), 2):  # two features at a time halve the passes over the scores
-            x_a, x_b = np.float64(x[p]), np.float64(x[p + 1] if p + 1 < len(x) else 0)
-            w_a, w_b = W[features[p]], W[features[min(p + 1, len(x) - 1)]]
-            q += x_a * x_a + x_b * x_b
-            for k in range(K):
-                score[k] += x_a * w_a[k] + x_b * w_b[k]
+        for p in range(len(x)):
+            x_j, j = np.float64(x[p]), np.uint64(features[p])  # unsigned: no test for wrap-around
+            q += x_j * x_j
+            for k in range(np.uint64(K)):
+                score[k] += x_j * W[j, k]
         if q == 0:
             continue
         if rule == CW:
@@ -101,7 +100,7 @@ def learn_rows(
         for a in range(n_active):
             k, tau_y = active[a], step[a]
             for p in range(len(x) + 1):
-                j = np.intp(features[p] if p < len(x) else last)
+                j = np.uint64(features[p] if p < len(x) else last)
                 x_j = np.float64(x[p] if p < len(x) else bias)
                 if rule == CW:
                     W[j, k] += tau_y * extra[j, k] * x_j

@@ -8,6 +8,7 @@ from scipy import linalg, sparse
 
 from ..arrays import Array, Matrix, row_blocks
 from .conjugate_gradients import conjugate_gradients
+from .threads import for_each
 
 #: With more features than this the matrix is never formed.
 DIRECT_FEATURES = 3000
@@ -28,10 +29,15 @@ def solve_normal_equations(
 
     if d <= DIRECT_FEATURES:
         A = ridge * np.eye(d)
-        for columns in row_blocks(d, n, 2**24):
+
+        def fill(columns: slice) -> None:
+            """A is symmetric, so these columns are needed only down to the diagonal."""
             block = X[:, columns].toarray() if sparse.issparse(X) else X[:, columns]
-            A[:, columns] += back(M(block - center[columns]))
-        return np.asarray(linalg.lu_solve(linalg.lu_factor(A, overwrite_a=True), back(T)))
+            R, upper = M(block - center[columns]), slice(columns.stop)
+            A[upper, columns] += X[:, upper].T @ R - np.outer(center[upper], R.sum(axis=0))
+
+        for_each(fill, row_blocks(d, 1, max(16, min(128, 2**24 // n))))
+        return np.asarray(linalg.lu_solve(linalg.lu_factor(np.triu(A) + np.triu(A, 1).T), back(T)))
 
     B = back(T)
     steps = conjugate_gradients(lambda w: back(M(X @ w - center @ w)) + ridge * w, lambda R: R, B)

@@ -33,8 +33,8 @@ def logits(X: Matrix, coef: Array, intercept: Array) -> Array:
 def log_softmax(Z: Array) -> tuple[Array, Array]:
     """Overwrite the (n, K) logits with log P, and return (log P, P)."""
     Z -= Z.max(axis=1, keepdims=True)
-    # Far below this floor exp() returns denormal numbers, on which processors crawl.
-    P = np.maximum(Z, np.log(np.finfo(Z.dtype).tiny) / 2)
+    # Below this floor, products of probabilities are denormal numbers, on which processors crawl.
+    P = np.maximum(Z, np.log(np.finfo(Z.dtype).tiny) / 3)
     np.exp(P, out=P)
     total = P.sum(axis=1, keepdims=True)
     P /= total
@@ -99,6 +99,8 @@ def fit_linear(
         np.zeros(n_weights + n_outputs) if start is None else np.append(start[0], start[1] / bias)
     )
     options = {"maxiter": max_iter, "ftol": tol, "gtol": 1e-10}
+    if n_weights > 50_000:  # then its memory of past steps costs more than the steps it saves
+        options["maxcor"] = 4
     result = minimize(
         objective, theta, jac=True, method="L-BFGS-B", callback=after_step, options=options
     )

@@ -48,6 +48,15 @@ def own_threads() -> Iterator[int]:
                 _Limit.undo.close()
 
 
+@contextmanager
+def threads_for_lapack(order: int) -> Iterator[None]:
+    """Lend the threads back for one factorisation of a matrix so large that they pay."""
+    with own_threads() as n_threads, ExitStack() as stack:
+        if order > 2500 and n_threads > 1:
+            stack.enter_context(_blas().limit(limits=n_threads))
+        yield
+
+
 def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterable[Result]:
     """Return ``map(function, items)``, computed in threads. Exhaust it before relying on it."""
     return map(function, items) if len(items) < 2 else _threaded(function, items)

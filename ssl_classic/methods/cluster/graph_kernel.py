@@ -112,7 +112,7 @@ class GraphKernel(Kernel):
         l, n = len(labeled), W.shape[0]
         rows = sparse.csr_array((np.ones(l), node[labeled], np.arange(l + 1)), shape=(l, n))
         self._anchors = sparse.vstack([rows, np.bincount(node)[None] / len(node)], format="csr")
-        blocks = [self._anchors[block] for block in row_blocks(l + 1, n, 2**22)]
+        blocks = [self._anchors[block] for block in row_blocks(l + 1, 1, l + 1 if self._solver.is_direct else 16)]
         return np.hstack([self._anchors @ self._times(block.T.toarray()) for block in blocks])
 
     def _affinity(self) -> Matrix:
@@ -129,9 +129,9 @@ class GraphKernel(Kernel):
 
     def _times(self, B: Array) -> Array:
         """k B, as k = M^-1 (D M^-1)^(p - 1) with M = L + epsilon D."""
-        U = self._solver.solve(B, tol=1e-8).X
+        U = self._solver.solve(B, tol=1e-7).X
         for _ in range(self.power - 1):
-            U = self._solver.solve(self._degrees[:, None] * U, tol=1e-8).X
+            U = self._solver.solve(self._degrees[:, None] * U, tol=1e-7).X
         return U
 
     def _expand(self, weights: Array) -> tuple[Callable[[Matrix], Matrix], Array]:

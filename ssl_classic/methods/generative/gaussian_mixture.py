@@ -26,7 +26,9 @@ class Prior(NamedTuple):
 
     @classmethod
     def of(cls, nu: float, T: Array) -> "Prior":
-        return cls(nu, T, np.log(T).sum() if T.ndim == 1 else np.linalg.slogdet(T)[1])
+        diagonal = T if T.ndim == 1 else T.diagonal()
+        is_diagonal = np.count_nonzero(T) == len(T)
+        return cls(nu, T, np.log(diagonal).sum() if is_diagonal else np.linalg.slogdet(T)[1])
 
 
 def m_step(statistics: Moments, covariance_type: str, prior: Prior) -> Gaussians:

@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.metrics import pairwise_distances_argmin
+from sklearn.utils.extmath import randomized_svd
 
 from ...arrays import Array
 from ...labels import UNLABELED, one_hot
@@ -36,11 +37,16 @@ def prior_rows(scatter: Array, T: Array, n_rows: float, n_components: int) -> fl
     is never worth more rows than a covariance has parameters.
     """
     n_parameters = len(T) * (len(T) + 1) / 2
-    spectrum = np.linalg.eigvalsh(scatter / np.sqrt(T) / np.sqrt(T)[:, None])[::-1]
-    rest = spectrum[n_components - 1 :]
-    dispersion = np.sum((rest - rest.mean()) ** 2) if len(rest) else 0.0
-    noise = (rest @ rest + rest.sum() ** 2) / (n_rows + 1)
-    if noise >= dispersion or dispersion < 1e-12 * spectrum[0] ** 2:
+    S, n_rest = scatter / np.sqrt(T) / np.sqrt(T)[:, None], len(T) - n_components + 1
+    if n_rest <= 0:
+        return n_parameters
+    if len(T) > max(500, 10 * n_components):  # the rest of the spectrum is needed only in sums
+        top = randomized_svd(S, n_components - 1, random_state=0)[1]
+    else:
+        top = np.linalg.eigvalsh(S)[n_rest:]
+    total, squares = S.trace() - top.sum(), np.vdot(S, S) - top @ top
+    dispersion, noise = squares - total**2 / n_rest, (squares + total**2) / (n_rows + 1)
+    if noise >= dispersion or dispersion < 1e-12 * top.max() ** 2:
         return n_parameters
     return min(n_parameters, n_rows * noise / (dispersion - noise))
 

@@ -23,6 +23,7 @@ from ...graph.batches import batches
 from ...labels import shrunk_shares
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.adam import Adam
+from ...solvers.products import times, transposed_times
 from ...solvers.scaling import distance_scaling
 from ...solvers.softmax import cross_entropy, log_softmax, softmax
 from .on_graph import GraphTagsMixin
@@ -44,7 +45,7 @@ class Penalties(NamedTuple):
 def forward(weights: list[Array], X: Matrix) -> tuple[Array, Array]:
     """Return the hidden layer H and the logits Z."""
     W1, b1, W2, b2 = weights
-    H = np.tanh(X @ W1 + b1)
+    H = np.tanh(times(X, W1) + b1)
     return H, H @ W2 + b2
 
 
@@ -68,7 +69,7 @@ def loss_and_gradients(
     dZ[labeled] += dZ_labeled / len(labeled)
     dA = (dZ @ W2.T + (dF if layer == "hidden" else 0)) * (1 - H**2)
     return float(loss), [
-        X.T @ dA + alpha * W1,
+        transposed_times(dA, X).T + alpha * W1,
         dA.sum(axis=0),
         H.T @ dZ + alpha * W2,
         dZ.sum(axis=0),
