@@ -1,5 +1,6 @@
 """AutoSSL's rows, the cost of a parameter grid, and the bank marketing data."""
 
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -85,7 +86,8 @@ def grid(data: Path) -> Iterator[Figure]:
         LabelSpreading("knn"), {"n_neighbors": sizes, "alpha": alphas}, refit=False
     )
     ours, table = timed(lambda: grid_scores(GraphSpreading(), points, draw.X, draw.y))
-    peer, _ = timed(lambda: search.fit(draw.X, np.nan_to_num(draw.y, nan=-1).astype(int)), 1)
+    with warnings.catch_warnings(action="ignore"):  # the peer stops at its limit
+        peer, _ = timed(lambda: search.fit(draw.X, np.nan_to_num(draw.y, nan=-1).astype(int)), 1)
     note = f"best scores reported: {table['score'][0]:.2f} and {search.best_score_:.2f}"
     yield speedup("20-point grid over spreading, 5 folds, Digit1", ours, peer, 10, note)
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
@@ -14,7 +15,7 @@ from ..parameters import check_choice, check_integer, check_real
 from ..solvers.laplacian import without_loops
 from ..solvers.threads import own_threads
 from .duplicates import distinct_rows, row_hashes
-from .neighbors import Neighbors, NeighborSearch
+from .neighbors import TREE_FEATURES, Neighbors, NeighborSearch
 
 #: With no gamma given, a weight falls to exp(-SHARPNESS) at the edge of a neighbourhood.
 SHARPNESS = 6.0
@@ -56,7 +57,12 @@ class Graph(BaseEstimator, ABC):
             raise ValueError(f"metric must be a name or a function, got {self.metric!r}.")
         hashes = row_hashes(X)
         self._first_rows, self.node_of_row_ = distinct_rows(X, hashes)
-        nodes = X if len(self._first_rows) == X.shape[0] else X[self._first_rows]
+        if len(self._first_rows) > 50_000 and X.shape[1] <= TREE_FEATURES and not sparse.issparse(X):
+            # With near rows near in memory, every later pass over the edges stays in the cache.
+            order = KDTree(X[self._first_rows], 64, False, balanced_tree=False).indices
+            self._first_rows = self._first_rows[order]
+            self.node_of_row_ = np.argsort(order)[self.node_of_row_]
+        nodes = X if self._nodes_are_rows else X[self._first_rows]
         # A gamma or a radius is in the units of X, which must then stay as they are.
         has_units = bool(self.gamma or getattr(self, "radius", None))
         self.search_ = NeighborSearch(nodes, self.metric, rescale=not has_units)
@@ -75,12 +81,16 @@ class Graph(BaseEstimator, ABC):
     def affinity_(self) -> Matrix:
         """W with a row for each row of X. A copy hangs on its first occurrence by a weight of 1."""
         n, first = len(self.node_of_row_), self._first_rows
-        if n == len(first):
+        if self._nodes_are_rows:
             return self.node_affinity_
         W = self.node_affinity_.tocoo()
         W = sparse.csr_array((W.data, (first[W.row], first[W.col])), shape=(n, n))
         ties = sparse.csr_array((np.ones(n), first[self.node_of_row_], np.arange(n + 1)), (n, n))
         return without_loops(W + ties + ties.T)
+
+    @property
+    def _nodes_are_rows(self) -> bool:
+        return np.array_equal(self._first_rows, np.arange(len(self.node_of_row_)))
 
     def affinity_to(self, X: Table) -> Matrix:
         """Return the (m, nodes) weights from new rows to the nodes, by the graph's own rule."""

@@ -19,10 +19,11 @@ class ApproximateCholesky:
     """
 
     def __init__(self, W: Matrix, ground: Array) -> None:
-        # A random half of the nodes, then half of the rest, and so on. Within a round they go in
-        # index order, which keeps memory access local. The seed changes the speed, not the answer.
-        rng = np.random.default_rng(0)
-        rounds = rng.geometric(0.3, len(ground)).astype(np.int16)
+        # Each round takes the most weakly attached quarter of the nodes that are left, in index
+        # order, which keeps memory access local. The seed changes the speed, not the answer.
+        n, jitter = len(ground), np.exp(np.random.default_rng(0).normal(0, 0.1, len(ground)))
+        rounds = np.empty(n, np.int16)
+        rounds[np.argsort(W.sum(axis=1) * jitter)] = np.log(1 - np.arange(n) / n) / np.log(0.75)
         self._order = np.argsort(rounds, kind="stable").astype(np.int32)
         arrays = W.indptr.astype(np.int64), W.indices.astype(np.int32, copy=False), W.data
         self._factor = _eliminate(*arrays, ground.copy(), self._order)

@@ -6,6 +6,7 @@ connected component has some ground.
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +23,8 @@ from .threads import in_threads
 DENSE_NODES = 2000
 #: A larger graph usually takes 10 to 40 steps of preconditioned conjugate gradients.
 MAX_STEPS = 500
+#: A random graph would fill the factor, and needs none. It gets this many steps without.
+DIAGONAL_STEPS = 120
 
 #: Told the estimated relative error after each step.
 Progress: TypeAlias = Callable[[float], None]
@@ -56,7 +59,8 @@ class LaplacianSolver:
             W, ground = sparse.csr_array(merge @ W @ merge.T), merge @ ground
             W = without_loops(W.maximum(W.T))
         self.is_direct = len(ground) <= DENSE_NODES or len(ground) ** 2 < 4 * W.nnz
-        if not self.is_direct:
+        self._mixes_fast = not self.is_direct and _is_small_world(W)
+        if not self.is_direct and not self._mixes_fast:
             # Numbering the nodes front by front keeps neighbours close in memory.
             order = csgraph.reverse_cuthill_mckee(W, symmetric_mode=True)
             position = np.empty_like(order)
@@ -72,31 +76,54 @@ class LaplacianSolver:
     def solve(self, B: Array, tol: float = 1e-6, progress: Progress | None = None) -> Solution:
         """Solve for the (n, K) matrix B, to within about ``tol`` of X's largest entry."""
         B = self._gather() @ B
-        runs = [self._solve_directly(B)] if self.is_direct else self._runs(B)
         history: list[float] = []
-        for _ in range(MAX_STEPS):
-            parts, errors, sizes = zip(*in_threads(_step, runs), strict=True)
-            history.append(max(errors) / (max(sizes) or 1))
-            if progress is not None:
-                progress(history[-1])
-            if converged := self.is_direct or history[-1] <= tol:
-                break
-        return Solution(np.hstack(parts)[self._node, : B.shape[1]], converged, history)
 
-    def _solve_directly(self, B: Array) -> Iterator[Iterate]:
+        def run(steps: Iterator[tuple[list[Array], float]], limit: int) -> Solution:
+            for parts, error in islice(steps, limit):  # noqa: B007
+                history.append(error)
+                if progress is not None:
+                    progress(error)
+                if error <= tol:
+                    break
+            X = np.hstack(parts)[self._node, : B.shape[1]]
+            return Solution(X, self.is_direct or error <= tol, history)
+
+        if self._mixes_fast:
+            solution = run(self._by_diagonal(B), DIAGONAL_STEPS)
+            if solution.converged:
+                return solution
+            self._mixes_fast = False
+        return run(self._directly(B) if self.is_direct else self._by_factor(B), MAX_STEPS)
+
+    def _directly(self, B: Array) -> Iterator[tuple[list[Array], float]]:
         X = linalg.cho_solve(self._cholesky, B, check_finite=False)
-        yield Iterate(X, (B - self._matrix @ X) / self._diagonal[:, None])
+        yield [X], _largest((B - self._matrix @ X) / self._diagonal[:, None]) / (_largest(X) or 1)
 
-    def _runs(self, B: Array) -> list[Iterator[Iterate]]:
-        """Threads take groups of 2, 4, 6 or 8 columns, so that a row of one is a cache line."""
+    def _by_diagonal(self, B: Array) -> Iterator[tuple[list[Array], float]]:
+        """A small residual can hide a nearly separate cluster that is still wholly wrong.
+
+        An extra column whose solution is known, all ones, shows the true error.
+        """
+        inverse = 1 / self._diagonal[:, None]
+        B = np.column_stack([B, self._ground])
+        for X, Z in conjugate_gradients(partial(times, self._matrix), inverse.__mul__, B):
+            error = _largest(Z[:, :-1]) / (_largest(X[:, :-1]) or 1)
+            yield [X], max(error, _largest(X[:, -1] - 1))
+
+    def _by_factor(self, B: Array) -> Iterator[tuple[list[Array], float]]:
+        """The factor is close to the inverse, so its correction is close to the true error.
+
+        Threads take groups of 2, 4, 6 or 8 columns, so that a row of one is a cache line.
+        """
         width = 8 if B.shape[1] > 12 else 2 * -(-B.shape[1] // 4)
         B = np.pad(B, [(0, 0), (0, -B.shape[1] % width)])
-        # The factor is close to the inverse, so its correction is close to the true error, even
-        # on a nearly separate cluster that a small residual would hide.
-        return [
+        runs = [
             conjugate_gradients(partial(times, self._matrix), self._factor, part.copy())
             for part in np.hsplit(B, B.shape[1] // width)
         ]
+        while True:
+            parts, errors, sizes = zip(*in_threads(_step, runs), strict=True)
+            yield list(parts), max(errors) / (max(sizes) or 1)
 
     def _gather(self) -> Matrix:
         n = len(self._node)
@@ -122,6 +149,19 @@ class LaplacianSolver:
 def without_loops(W: Matrix) -> Matrix:
     """Return the CSR array W with no diagonal and no stored zero."""
     return sparse.csr_array(W - sparse.diags_array(W.diagonal()))
+
+
+def _is_small_world(W: Matrix) -> bool:
+    """Whether a few hops from a node, each multiplying the front, reach a good part of the graph."""
+    front, seen = np.array([np.argsort(np.diff(W.indptr))[W.shape[0] // 2]]), np.zeros(W.shape[0], bool)
+    while len(front) < W.shape[0] / 5:
+        seen[front] = True
+        ahead = np.zeros_like(seen)
+        ahead[W[front].indices] = True
+        front, before = np.flatnonzero(ahead & ~seen), len(front)
+        if len(front) < 3 * before:
+            return False
+    return True
 
 
 def _step(run: Iterator[Iterate]) -> tuple[Array, float, float]:

@@ -116,3 +116,11 @@ def test_the_diagnosis_finds_the_rows_that_no_label_reaches():
     )
     assert report.component_sizes.tolist() == [80, 20]
     assert report.unreached.tolist() == list(range(80, 100))
+
+
+def test_a_large_graph_answers_in_the_order_of_the_rows():
+    points = np.random.default_rng(0).uniform(size=(51_000, 2))
+    W = KNNGraph(3).fit(points).affinity_
+    assert all(cdist(points[[i]], points)[0].argsort()[1] in W[[i]].indices for i in range(20))
+    y = np.where(np.arange(51_000) < 2000, points[:, 0] > 0.5, np.nan)
+    assert np.mean(GraphPropagation().fit_predict(points, y) == (points[:, 0] > 0.5)) > 0.98

@@ -37,7 +37,15 @@ def at_the_ends(n):
     return np.r_[0, np.full(n - 2, np.nan), 1]
 
 
+def small_worlds(rng, link):
+    """Two random graphs, the second with no label of its own and barely attached."""
+    W = sparse.block_diag([sparse.random_array((n, n), density=8 / n, rng=rng) for n in (260, 40)], "lil")
+    W[0, 270] = link
+    return laplacian.without_loops(sparse.csr_array(W + W.T))[np.r_[0:259, 260:300, 259]][:, np.r_[0:259, 260:300, 259]]
+
+
 HARD = {
+    "small worlds": lambda rng: small_worlds(rng, 1e-7),
     "chain": lambda rng: chain(rng.uniform(0.1, 1, 299)),
     "wild chain": lambda rng: chain(10 ** rng.uniform(-30, 0, 299)),
     "30 orders": lambda rng: random_graph(rng, orders=30),
