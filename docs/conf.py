@@ -13,3 +13,12 @@ autodoc_typehints = "none"
 napoleon_use_ivar = True
 # scikit-learn adds these to every estimator, with links into its own manual.
 autodoc_default_options = {"exclude-members": "set_score_request, set_partial_fit_request"}
+
+
+def setup(app):
+    """Docstrings write norms as |x|, which reStructuredText would read as a substitution."""
+
+    def escape_bars(app, what, name, obj, options, lines):
+        lines[:] = [line if line.startswith(">>>") else line.replace("|", r"\|") for line in lines]
+
+    app.connect("autodoc-process-docstring", escape_bars)

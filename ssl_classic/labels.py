@@ -105,39 +105,6 @@ def class_counts(codes: Array, n_classes: int) -> Array:
     return np.bincount(codes[codes != UNLABELED], minlength=n_classes)
 
 
-def shrunk_shares(counts: Array) -> Array:
-    """Estimate the class shares from the numbers of labels, which are uneven by chance too.
-
-    Their departure from equal shares is shrunk by the part that chance can explain: the
-    James-Stein factor, with a cautious constant.
-    """
-    K, departure = len(counts), counts / counts.sum() - 1 / len(counts)
-    chi_square = K * counts.sum() * (departure @ departure)
-    return np.asarray(1 / K + departure * (1 - 2 * (K - 1) / max(chi_square, 2 * (K - 1))))
-
-
-def evident_shares(scores: Array) -> Array | None:
-    """Return the shares of the classes that (u, K) margins predict, if gaps part them; else None.
-
-    Labels that were chosen class by class say nothing of the shares, but clusters do. Where a
-    boundary cuts through rows, about one in six of a class leads the runner-up by less than a
-    third of that class's median lead. In a gap hardly any does.
-    """
-    points = scores = scores[:: 1 + len(scores) // 5000]
-    for _ in range(4):  # few labels put a boundary only near its gap: centre it, as k-means would
-        predicted = scores.argmax(axis=1)
-        counts = np.bincount(predicted, minlength=scores.shape[1])
-        if counts.min() < 3 or len(scores) < 30:
-            return None
-        centers = one_hot(predicted, len(counts)).T @ points / counts[:, None]
-        scores = points @ centers.T - (centers**2).sum(axis=1) / 2
-    lead = np.ptp(np.sort(scores, axis=1)[:, -2:], axis=1)
-    usual = np.array([np.median(lead[predicted == k]) for k in range(len(counts))])
-    close = np.bincount(predicted, lead <= usual[predicted] / 3)
-    in_gaps = close.sum() <= 0.05 * len(lead) and np.all(close <= counts / 6)
-    return counts / len(lead) if in_gaps else None
-
-
 def hide_labels(
     y: Table,
     n_labeled: int | float | None = None,

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from ssl_classic import GraphSpreading, UncertaintyAwareSelfTraining, hide_labels
-from ssl_classic.labels import evident_shares
+from ssl_classic.shares import evident_shares
 from ssl_classic.solvers.units import class_separation
 from tests.estimators import NAMES, build
 

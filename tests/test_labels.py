@@ -3,10 +3,10 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 from ssl_classic import hide_labels
-from ssl_classic.labels import AmbiguousLabelsWarning, encode_against, encode_labels, shrunk_shares
+from ssl_classic.labels import AmbiguousLabelsWarning, encode_against, encode_labels
 
 
 @pytest.mark.parametrize(
@@ -89,8 +89,3 @@ def test_hide_labels_loses_no_class_name():
 def test_hide_labels_refuses_an_impossible_amount(amount):
     with pytest.raises(ValueError, match=r"n_labeled|per_class"):
         hide_labels([0, 0, 1, 1], **amount)
-
-
-def test_shares_are_believed_only_beyond_chance():
-    assert_allclose(shrunk_shares(np.array([54, 46])), [0.5, 0.5])
-    assert_allclose(shrunk_shares(np.array([90, 10])), [0.9, 0.1], atol=0.02)

@@ -61,7 +61,9 @@ class WrapperMixin:
     def _threads(self) -> AbstractContextManager[object]:
         """How many threads a user's estimator takes is its own affair."""
         parameters = self.get_params(deep=False).values()  # type: ignore[attr-defined]
-        return nullcontext() if any(hasattr(value, "fit") for value in parameters) else own_threads()
+        return (
+            nullcontext() if any(hasattr(value, "fit") for value in parameters) else own_threads()
+        )
 
     def _validate_X(self, X: Table, reset: bool) -> Table:
         (X,) = indexable(X)

@@ -11,8 +11,9 @@ from ..arrays import Array, count_rows, take_rows
 from ..base import seeded_clone
 from ..labels import UNLABELED
 from ..methods.supervised import supervised_twin
+from ..model_selection.held_out import fit_any
 from .draws import Draw
-from .estimators import fit_any, transduction
+from .estimators import transduction
 
 #: What a cell reports, with the values that stand if nothing could be measured.
 BLANK: dict[str, Any] = {

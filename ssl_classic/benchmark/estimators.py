@@ -1,4 +1,4 @@
-"""Which estimators enter a comparison, their supervised twins, and how each is fitted."""
+"""Which estimators enter a comparison, and how each one's answers are read."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone
 from sklearn.decomposition import TruncatedSVD
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
@@ -16,9 +15,8 @@ from sklearn.utils import get_tags
 import ssl_classic
 
 from ..arrays import Array, Table, take_rows
-from ..base import SemiSupervisedClassifier
 from ..datasets.dataset import Dataset
-from ..labels import UNLABELED, with_nan
+from ..labels import UNLABELED
 from ..methods.supervised import LabeledOnly, final_step
 from ..model_selection.encoding import FrameEncoder
 
@@ -95,21 +93,6 @@ def unused_name(name: str, taken: Mapping[str, Any]) -> str:
     """Return ``name``, with a number if it is taken."""
     candidates = [name, *(f"{name} ({copy})" for copy in range(2, len(taken) + 2))]
     return next(candidate for candidate in candidates if candidate not in taken)
-
-
-def fit_any(estimator: Any, X: Table, codes: Array) -> tuple[Any, bool]:
-    """Fit a classifier in its own convention. Also return whether it saw the unlabeled rows."""
-    final = final_step(estimator)
-    parts = [final, *final.get_params().values()]
-    if any(isinstance(part, SemiSupervisedClassifier) for part in parts):
-        return estimator.fit(X, with_nan(codes)), not isinstance(final, LabeledOnly)
-    modules = [type(part).__module__ for part in parts if hasattr(part, "fit")]
-    if not all(m.startswith("sklearn.") and "semi_supervised" not in m for m in modules):
-        model = clone(estimator).fit(X, codes.copy())
-        if UNLABELED not in getattr(model, "classes_", ()):  # or it took -1 for a class
-            return model, True
-    labeled = np.flatnonzero(codes != UNLABELED)
-    return estimator.fit(take_rows(X, labeled), codes[labeled]), False
 
 
 def transduction(model: Any, X: Table, rows: Array, saw_all_rows: bool) -> Array:

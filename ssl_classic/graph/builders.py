@@ -57,7 +57,11 @@ class Graph(BaseEstimator, ABC):
             raise ValueError(f"metric must be a name or a function, got {self.metric!r}.")
         hashes = row_hashes(X)
         self._first_rows, self.node_of_row_ = distinct_rows(X, hashes)
-        if len(self._first_rows) > 50_000 and X.shape[1] <= TREE_FEATURES and not sparse.issparse(X):
+        if (
+            len(self._first_rows) > 50_000
+            and X.shape[1] <= TREE_FEATURES
+            and not sparse.issparse(X)
+        ):
             # With near rows near in memory, every later pass over the edges stays in the cache.
             order = KDTree(X[self._first_rows], 64, False, balanced_tree=False).indices
             self._first_rows = self._first_rows[order]

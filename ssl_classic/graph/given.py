@@ -40,10 +40,6 @@ class GivenGraph:
         )
         return sparse.csr_array(graph.affinity_to(X) @ shares)
 
-    @property
-    def has_features(self) -> bool:
-        return self._X is not None
-
 
 def is_precomputed(graph: Any) -> bool:
     """Say whether a method's ``graph`` parameter makes X the affinity matrix."""

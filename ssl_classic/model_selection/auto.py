@@ -16,9 +16,10 @@ from ..arrays import Array, Seed, Table
 from ..base import SemiSupervisedClassifier, seeded_clone
 from ..methods.cluster.cluster_kernel import ridge_targets
 from ..parameters import check_choice, check_real
+from ..shares import label_shares
 from . import candidates as catalogue
 from .blend import Blend, transductive_scores
-from .calibration import balancing_shift, class_shares, fit_temperature, tempered
+from .calibration import balancing_shift, fit_temperature, tempered
 from .candidates import ASSUMPTIONS, Candidate
 from .inputs import Inputs, Reader
 from .problem import Problem
@@ -209,7 +210,7 @@ class AutoSSL(SemiSupervisedClassifier):
             self._temperature = fit_temperature(nested, problem.codes[problem.judged])
             pool = scores[~self.labeled_]
             unseen = np.vstack([pool[:: 1 + len(pool) // 20_000], nested])
-            shares = class_shares(np.bincount(problem.codes[problem.labeled]))
+            shares = label_shares(np.bincount(problem.codes[problem.labeled]))
             self._shift = balancing_shift(tempered(unseen, self._temperature), shares)
 
     def _probabilities(self, scores: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import gammaln, log_softmax, softmax
+from scipy.special import log_softmax, softmax
 
 from ..arrays import Array
 from ..labels import one_hot
@@ -31,19 +31,6 @@ def fit_temperature(scores: Array, codes: Array) -> float:
         return float(-np.sum(targets * log_p) + log_ratio**2 / 2)
 
     return spread * float(np.exp(minimize_scalar(loss, bounds=(-5, 5), method="bounded").x))
-
-
-def class_shares(counts: Array) -> Array:
-    """Estimate the classes' shares of all rows from the counts of their labels.
-
-    This is the posterior mean under a mixture of Dirichlet priors, from very uneven to equal.
-    Counts that chance could have drawn from equal classes are pulled to equal; others are kept.
-    """
-    K, l = len(counts), counts.sum()
-    a = np.array([0.5, 2, 8, 1000])
-    evidence = gammaln(K * a) - gammaln(K * a + l)
-    evidence += (gammaln(a[:, None] + counts) - gammaln(a[:, None])).sum(axis=1)
-    return np.asarray(softmax(evidence) @ ((counts + a[:, None]) / (l + K * a[:, None])))
 
 
 def balancing_shift(P: Array, shares: Array) -> Array:

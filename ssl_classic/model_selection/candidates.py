@@ -17,11 +17,10 @@ from ..methods.low_density.entropy import EntropyRegularizedLogisticRegression
 from ..methods.self_training.self_training import SelfTraining
 from ..methods.smoothness.poisson import PoissonLearning
 from ..methods.smoothness.propagation import GraphPropagation
-from ..methods.supervised import SoftmaxRegression
+from ..methods.supervised import SoftmaxRegression, final_step
 from .held_out import as_list
 from .problem import Problem
 from .reselection import PermutationSelector
-from .sharing import final_step
 from .views import TABLE_COLUMNS, View
 
 ASSUMPTIONS = ("none", "generative", "low density", "cluster", "manifold")

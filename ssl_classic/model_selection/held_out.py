@@ -1,5 +1,6 @@
 """Out-of-fold scores: what a model says about each labeled row when it has not seen that label."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,17 +8,17 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.model_selection import ParameterGrid
-from sklearn.semi_supervised import LabelPropagation, LabelSpreading, SelfTrainingClassifier
 from sklearn.utils import check_consistent_length, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 
 from ..arrays import Array, Table, take_rows
 from ..base import ScoreKind, SemiSupervisedClassifier, class_scores, score_kind
 from ..labels import UNLABELED, encode_labels, with_nan
+from ..methods.supervised import LabeledOnly, final_step
 from ..parameters import check_choice, check_integer
 from .closed_forms import closed_forms
 from .folds import LabeledKFold, labeled_scorer, testable_rows
-from .sharing import final_step, share_label_free_work
+from .sharing import share_label_free_work
 
 
 class OutOfFold(NamedTuple):
@@ -151,15 +152,26 @@ def make_folds(cv: Any, X: Table, codes: Array) -> list[Array]:
     return [test for test in folds if len(test)]
 
 
-def fit_on_codes(estimator: Any, X: Table, codes: Array) -> Any:
-    """Fit any classifier: a supervised one gets the labeled rows alone."""
+def fit_any(estimator: Any, X: Table, codes: Array) -> tuple[Any, bool]:
+    """Fit a classifier in its own convention. Also return whether it saw the unlabeled rows."""
     final = final_step(estimator)
-    if isinstance(final, SemiSupervisedClassifier):
-        return estimator.fit(X, with_nan(codes))
-    if isinstance(final, LabelPropagation | LabelSpreading | SelfTrainingClassifier):
-        return estimator.fit(X, codes)
+    parts = [final, *final.get_params().values()]
+    if any(isinstance(part, SemiSupervisedClassifier) for part in parts):
+        return estimator.fit(X, with_nan(codes)), not isinstance(final, LabeledOnly)
+    modules = [type(part).__module__ for part in parts if hasattr(part, "fit")]
+    if not all(m.startswith("sklearn.") and "semi_supervised" not in m for m in modules):
+        # A supervised stranger takes -1 for a class, or refuses it. Any other error comes again.
+        with suppress(ValueError):
+            model = clone(estimator).fit(X, codes.copy())
+            if UNLABELED not in getattr(model, "classes_", ()):
+                return model, True
     labeled = np.flatnonzero(codes != UNLABELED)
-    return estimator.fit(take_rows(X, labeled), codes[labeled])
+    return estimator.fit(take_rows(X, labeled), codes[labeled]), False
+
+
+def fit_on_codes(estimator: Any, X: Table, codes: Array) -> Any:
+    """Return the model of :func:`fit_any`."""
+    return fit_any(estimator, X, codes)[0]
 
 
 def training_scores(model: Any, X: Table, rows: Array | None = None) -> Array:

@@ -12,11 +12,7 @@ from ..arrays import Array, Table
 from ..base import SemiSupervisedClassifier, seeded_clone
 from ..graph import Graph, KNNGraph
 from ..methods.cluster.cluster_then_label import ClusterThenLabel
-
-
-def final_step(estimator: Any) -> Any:
-    """Return the classifier at the end of a pipeline, or the estimator itself."""
-    return final_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+from ..methods.supervised import final_step
 
 
 def share_label_free_work(estimators: list[Any], X: Table) -> list[tuple[Any, Table]]:

@@ -15,12 +15,13 @@ from ..base import SemiSupervisedClassifier, class_scores, score_kind
 from ..labels import UNLABELED
 from ..methods.cluster.cluster_kernel import ridge_targets
 from ..methods.cluster.kernels import Kernel
+from ..methods.supervised import final_step
 from ..solvers.ridge import RidgeFit, kernel_ridge
 from .calibration import fit_temperature, tempered
 from .candidates import Candidate
 from .held_out import fit_fold, fit_on_codes, training_scores
 from .problem import Problem
-from .sharing import final_step, share_label_free_work
+from .sharing import share_label_free_work
 from .weighting import FEW_LABELS, squared_loss
 
 #: A kernel is tried with both. One of a few clusters cannot fit every label, and takes the second.

@@ -127,7 +127,13 @@ def _sort_by(items: Array, count: int, keys: Array) -> None:
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
 def _substitute(
-    order: Array, starts: Array, targets: Array, shares: Array, pivots: Array, X: Array, lanes: tuple[int, ...]
+    order: Array,
+    starts: Array,
+    targets: Array,
+    shares: Array,
+    pivots: Array,
+    X: Array,
+    lanes: tuple[int, ...],
 ) -> None:
     """``lanes`` has an item for each column of X: the compiler knows a tuple's length."""
     K = len(lanes)

@@ -152,8 +152,9 @@ def without_loops(W: Matrix) -> Matrix:
 
 
 def _is_small_world(W: Matrix) -> bool:
-    """Whether a few hops from a node, each multiplying the front, reach a good part of the graph."""
-    front, seen = np.array([np.argsort(np.diff(W.indptr))[W.shape[0] // 2]]), np.zeros(W.shape[0], bool)
+    """Whether a few hops from a typical node, each tripling the front, reach much of the graph."""
+    front = np.argsort(np.diff(W.indptr))[[W.shape[0] // 2]]
+    seen = np.zeros(W.shape[0], dtype=bool)
     while len(front) < W.shape[0] / 5:
         seen[front] = True
         ahead = np.zeros_like(seen)

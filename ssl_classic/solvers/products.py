@@ -30,7 +30,9 @@ def times(X: Matrix, M: Array, order: Literal["C", "F"] = "C") -> Array:
 
 def transposed_times(R: Array, X: Matrix) -> Array:
     """Return R' X for an (n, k) array R."""
-    parts = iter(in_threads(lambda rows: _dot(R[rows].T, _rows(X, rows)), _blocks(X, R.shape[1], wide=True)))
+    parts = iter(
+        in_threads(lambda rows: _dot(R[rows].T, _rows(X, rows)), _blocks(X, R.shape[1], wide=True))
+    )
     total = np.asarray(next(parts))
     for part in parts:
         total += part

@@ -14,13 +14,12 @@ Loss: TypeAlias = Callable[[Array], tuple[float, Array]]
 
 
 class LinearFit(NamedTuple):
-    """The (K, d) weights, the K intercepts, and how the search went."""
+    """The (K, d) weights, the K intercepts, the final objective, and whether it settled."""
 
     coef: Array
     intercept: Array
-    n_iter: int
+    objective: float
     converged: bool
-    history: list[float]
 
 
 def logits(X: Matrix, coef: Array, intercept: Array) -> Array:
@@ -79,7 +78,6 @@ def fit_linear(
     # The features have a total variance of about 1, so each is far smaller than a column of
     # ones. Shrinking that column to their size keeps the problem well conditioned.
     bias = X.shape[1] ** -0.25
-    history: list[float] = []
 
     def unpack(theta: Array) -> tuple[Array, Array]:
         return theta[:n_weights].reshape(n_outputs, -1), bias * theta[n_weights:]
@@ -91,7 +89,6 @@ def fit_linear(
         return value + penalty / 2 * float(np.vdot(W, W)), np.append(dW, bias * db)
 
     def after_step(intermediate_result: OptimizeResult) -> None:
-        history.append(intermediate_result.fun)
         if on_iteration is not None:
             on_iteration(intermediate_result.fun, *unpack(intermediate_result.x.copy()))
 
@@ -105,4 +102,4 @@ def fit_linear(
         objective, theta, jac=True, method="L-BFGS-B", callback=after_step, options=options
     )
     hit_limit = result.status == 1  # the other way to fail is a line search at rounding level
-    return LinearFit(*unpack(result.x), len(history), not hit_limit, history)
+    return LinearFit(*unpack(result.x), float(result.fun), not hit_limit)

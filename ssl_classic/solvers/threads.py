@@ -35,7 +35,9 @@ def own_threads() -> Iterator[int]:
     """Keep BLAS to one thread, and give the number that it was allowed: ours to use instead."""
     with _Limit.lock:
         if _Limit.users == 0:
-            _Limit.n_threads = min((blas.num_threads for blas in _blas().lib_controllers), default=1)
+            _Limit.n_threads = min(
+                (blas.num_threads for blas in _blas().lib_controllers), default=1
+            )
             if _Limit.n_threads > 1:
                 _Limit.undo.enter_context(_blas().limit(limits=1))
         _Limit.users += 1

@@ -10,7 +10,6 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import LinearSVC
 
 from ssl_classic import LabeledOnly, TransductiveSVM, hide_labels
-from ssl_classic.methods.low_density.tsvm_balance import estimate_shares
 from tests.reference.tsvm import multiple_switching, svm_objective
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -87,13 +86,6 @@ def test_a_given_balance_holds_exactly(balance, counts):
 def test_an_impossible_balance_is_named(balance):
     with pytest.raises(ValueError, match="class_balance"):
         TransductiveSVM(class_balance=balance).fit(*gaussians()[:2])
-
-
-def test_uneven_labels_are_believed_only_if_confirmed_or_beyond_chance():
-    even, uneven = np.array([5000, 5000]), np.array([7000, 3000])
-    assert_allclose(estimate_shares(np.array([7, 3]), even), [0.5, 0.5], atol=1e-3)
-    assert_allclose(estimate_shares(np.array([7, 3]), uneven), [0.7, 0.3], atol=1e-3)
-    assert_allclose(estimate_shares(np.array([90, 10]), even), [0.89, 0.11], atol=0.01)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

@@ -12,7 +12,6 @@ from sklearn.svm import SVC
 
 from ssl_classic import AutoSSL, GraphSpreading, SoftmaxRegression, hide_labels
 from ssl_classic.model_selection import problem
-from ssl_classic.model_selection.calibration import class_shares
 from ssl_classic.pseudo_labels import Threshold
 
 MOONS = make_moons(300, noise=0.07, random_state=0)
@@ -87,11 +86,6 @@ def test_a_second_stage_that_cannot_run_says_so():
 def test_equal_label_counts_do_not_split_a_large_cluster():
     X, y = make_blobs([380, 20], centers=[[0, 0], [7, 7]], random_state=0)
     assert AutoSSL().fit(X, hide_labels(y, per_class=5, random_state=0)).score(X, y) > 0.98
-
-
-def test_class_shares_follow_the_counts_only_when_they_are_telling():
-    assert class_shares(np.array([55, 45]))[0] < 0.53
-    assert class_shares(np.array([90, 10]))[0] > 0.88
 
 
 def test_mixed_frames_and_a_users_own_candidates():

@@ -39,9 +39,13 @@ def at_the_ends(n):
 
 def small_worlds(rng, link):
     """Two random graphs, the second with no label of its own and barely attached."""
-    W = sparse.block_diag([sparse.random_array((n, n), density=8 / n, rng=rng) for n in (260, 40)], "lil")
+    W = sparse.block_diag(
+        [sparse.random_array((n, n), density=8 / n, rng=rng) for n in (260, 40)], "lil"
+    )
     W[0, 270] = link
-    return laplacian.without_loops(sparse.csr_array(W + W.T))[np.r_[0:259, 260:300, 259]][:, np.r_[0:259, 260:300, 259]]
+    return laplacian.without_loops(sparse.csr_array(W + W.T))[np.r_[0:259, 260:300, 259]][
+        :, np.r_[0:259, 260:300, 259]
+    ]
 
 
 HARD = {

@@ -56,10 +56,10 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
     cluster_labels_ : ndarray of shape (n,)
         The cluster of each training row, or -1 for noise.
     n_clusters_ : int
-    votes_ : ndarray of shape (n_clusters_, K)
+    votes_ : ndarray of shape (clusters, K)
         The number of labeled rows by cluster and class.
-    cluster_distributions_ : ndarray of shape (n_clusters_, K)
-    cluster_classes_ : ndarray of shape (n_clusters_,)
+    cluster_distributions_ : ndarray of shape (clusters, K)
+    cluster_classes_ : ndarray of shape (clusters,)
     unreached_ : ndarray
         The rows of clusters with no label, and the unlabeled noise points.
 

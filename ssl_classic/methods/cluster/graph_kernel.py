@@ -112,7 +112,10 @@ class GraphKernel(Kernel):
         l, n = len(labeled), W.shape[0]
         rows = sparse.csr_array((np.ones(l), node[labeled], np.arange(l + 1)), shape=(l, n))
         self._anchors = sparse.vstack([rows, np.bincount(node)[None] / len(node)], format="csr")
-        blocks = [self._anchors[block] for block in row_blocks(l + 1, 1, l + 1 if self._solver.is_direct else 16)]
+        blocks = [
+            self._anchors[block]
+            for block in row_blocks(l + 1, 1, l + 1 if self._solver.is_direct else 16)
+        ]
         return np.hstack([self._anchors @ self._times(block.T.toarray()) for block in blocks])
 
     def _affinity(self) -> Matrix:

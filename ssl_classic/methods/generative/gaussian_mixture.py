@@ -91,7 +91,9 @@ class EStep:
             return moments(X, R, self.covariance_type), log_likelihood
 
         total, objective = Moments(*np.zeros(3)), -penalty(model, prior)
-        for part, log_likelihood in in_threads(on_block, gaussian_blocks(self.X, len(model.weights))):
+        for part, log_likelihood in in_threads(
+            on_block, gaussian_blocks(self.X, len(model.weights))
+        ):
             total, objective = Moments(*map(np.add, total, part)), objective + log_likelihood
         if self.covariance_type == "tied":  # sum_i x_i' P x_i = <P, X'X> needs no pass
             objective -= float(np.vdot(model.precisions, self.scatter)) / 2

@@ -17,8 +17,9 @@ import numpy as np
 
 from ...arrays import Array, Matrix, Table
 from ...base import IterativeClassifier
-from ...labels import UNLABELED, evident_shares, shrunk_shares
+from ...labels import UNLABELED
 from ...parameters import check_integer, check_real, check_shares
+from ...shares import pool_shares
 from ...solvers.scaling import range_scaling, working_dtype
 from ...solvers.softmax import cross_entropy, fit_linear, log_softmax, logits, softmax
 
@@ -76,7 +77,7 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
     ----------
     coef_ : ndarray of shape (K, d)
     intercept_ : ndarray of shape (K,)
-    entropy_weight_history_ : ndarray of shape (n_iter_,)
+    entropy_weight_history_ : ndarray of shape (steps,)
         lambda at each step. The objective falls while lambda stays the same.
 
     References
@@ -128,25 +129,23 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
             lambdas.append(lam)
             self._record_iteration(objective)
 
-        solve = partial(
-            fit_linear, n_outputs=K, penalty=1 / self.C, max_iter=self.max_iter, on_iteration=record
-        )
-        lam = 0.0
+        solve = partial(fit_linear, n_outputs=K, penalty=1 / self.C, max_iter=self.max_iter)
+        lam, counts = 0.0, np.bincount(given)
         fit = solve(features[:l], partial(cross_entropy, codes=given), tol=self.tol)
-        q = evident_shares(logits(features[l :: 1 + u // 5000], fit.coef, fit.intercept))
-        q = shrunk_shares(np.bincount(given)) if q is None else q
+        record(fit.objective, fit.coef, fit.intercept)  # the supervised start counts as one step
+        q = pool_shares(counts, logits(features[l:], fit.coef, fit.intercept - np.log(counts)))
         if self.class_shares is not None:
             q = np.array(check_shares("class_shares", self.class_shares, K))
-        q = (np.bincount(given) + u * q) / (l + u)  # the pool's shares, as shares of all rows
+        q = (counts + u * q) / (l + u)  # the pool's shares, as shares of all rows
         for share in ANNEALING if u and self.entropy_weight else ():
             lam = share * self.entropy_weight
             balance = self.balance_weight * l * max(1, lam)
             loss = partial(
                 entropy_loss, codes=given, weight=lam * min(l, u) / u, balance=balance, q=q
             )
-            fit = solve(features, loss, start=fit[:2], tol=self.tol * (1 if share == 1 else 100))
+            tol = self.tol * (1 if share == 1 else 100)
+            fit = solve(features, loss, start=fit[:2], tol=tol, on_iteration=record)
 
-        self.coef_, self.intercept_ = scaling.to_original(fit.coef, fit.intercept)
         self.converged_, self.entropy_weight_history_ = fit.converged, np.array(lambdas)
         return self._predict_scores(X)
 

@@ -26,26 +26,6 @@ def given_shares(class_balance: Any, n_classes: int) -> Array | None:
     return shares / shares.sum()
 
 
-def estimate_shares(n_labels: Array, n_predicted: Array) -> Array:
-    """Estimate the pool's class shares from the labels and a supervised model's predictions.
-
-    A few labels are unevenly spread by chance. Their departure from equal shares is believed as
-    far as the predictions on the pool confirm it, or as far as chance cannot explain it (the
-    James-Stein factor, with a cautious constant). A pool that is small beside the labels has
-    chance shares of its own, and there the predictions take over.
-    """
-    n_classes, l, u = len(n_labels), n_labels.sum(), n_predicted.sum()
-    predicted = n_predicted / max(u, 1)
-    departure = n_labels / l - 1 / n_classes
-    spread = departure @ departure
-    if spread > 0:
-        confirmed = departure @ predicted / spread
-        beyond_chance = 1 - 2 * (n_classes - 1) / (l * n_classes * spread)
-        departure *= np.clip(max(confirmed, beyond_chance), 0, 1)
-    trust = (l / (l + u)) ** 2
-    return (1 - trust) * (1 / n_classes + departure) + trust * predicted
-
-
 def round_to_counts(shares: Array, n_rows: int) -> Array:
     """Return whole numbers that sum to ``n_rows``, by largest remainders."""
     exact = shares * n_rows

@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Array, Matrix, Seed
-from ...labels import UNLABELED, class_counts, evident_shares
+from ...labels import UNLABELED, class_counts
 from ...parameters import check_choice, check_real
+from ...shares import pool_shares
 from ...solvers.hinge import class_scores, signs
 from ...solvers.kernels import KernelFeatures, neighbourhood_size
 from ...solvers.scaling import Scaling, isotropic_scaling, range_scaling
 from ...solvers.softmax import logits
 from ...solvers.svm import SquaredHingeSVM, svm_dtype
-from .tsvm_balance import estimate_shares, given_shares, round_to_counts
+from .tsvm_balance import given_shares, round_to_counts
 
 
 class Problem(NamedTuple):
@@ -95,10 +96,7 @@ class TransductiveSVMMixin:
         start = supervised.theta
         if shares is None:
             outputs = SquaredHingeSVM(features, len(Y), start=start).outputs
-            scores = class_scores(outputs).T[pool]
-            shares = evident_shares(scores)
-            if shares is None:
-                shares = estimate_shares(n_labels, class_counts(scores.argmax(axis=1), n_classes))
+            shares = pool_shares(n_labels, class_scores(outputs).T[pool])
         counts = round_to_counts(shares, len(pool))
         return Problem(features, codes, pool, counts, C, C_unlabeled, origin, start, unit)
 

@@ -9,8 +9,9 @@ from scipy import sparse
 
 from ...arrays import Array, Matrix, Table, row_blocks, take_rows
 from ...base import seeded_clone
-from ...labels import UNLABELED, class_counts
-from ...pseudo_labels import Balanced, expected_sizes
+from ...labels import UNLABELED
+from ...pseudo_labels import Balanced
+from ...shares import pool_shares
 from ...solvers.scaling import working_dtype
 from ...solvers.softmax import fit_linear
 from .ensembles import (
@@ -83,11 +84,9 @@ class GatedLearner(Learner):
         if self.gating.balance == "equal":
             return "equal"
         given = np.sum(self.given == 1, axis=0)
-        predicted = class_counts(self.answers(supervised.scores), len(given))
-        prior = given / given.sum()
-        # The labels' shares are the steadier estimate, unless the pool plainly contradicts them.
-        misplaced = np.abs(predicted / predicted.sum() - prior).sum() / 2
-        return prior if misplaced <= 0.2 else expected_sizes(predicted + 1, prior)
+        margins = np.log(np.maximum(supervised.scores[self.pool], 1e-30) / given)
+        shares = pool_shares(given, margins - margins.mean(axis=1, keepdims=True))
+        return np.maximum(shares, 1 / len(self.pool))
 
     def _moments(self, model: Any) -> tuple[Moments, Moments]:
         """Return the pool's moments at temperature 1 and at the temperature of negative labels."""

@@ -20,8 +20,8 @@ from ...arrays import Array, Matrix, Seed
 from ...base import IterativeClassifier
 from ...graph import build_graph, laplacian
 from ...graph.batches import batches
-from ...labels import shrunk_shares
 from ...parameters import check_choice, check_integer, check_real
+from ...shares import label_shares
 from ...solvers.adam import Adam
 from ...solvers.products import times, transposed_times
 from ...solvers.scaling import distance_scaling
@@ -158,7 +158,7 @@ class SmoothMLP(GraphTagsMixin, IterativeClassifier):
         self._scaling = distance_scaling(X)
         features, W = self._scaling.apply(X, np.float32), self.graph_.affinity_
         stream = batches(features, codes, W, rng)
-        q = shrunk_shares(np.bincount(codes[self.labeled_])).astype(np.float32)
+        q = label_shares(np.bincount(codes[self.labeled_])).astype(np.float32)
         r = edge_length(features, W)
         mu = r * min(1, self.smoothness / 10)
         penalties = Penalties(self.smoothness / r, self.layer, mu, q, self.alpha)
