@@ -13,6 +13,7 @@ from .sheet import as_texts, tidy
 
 #: Classes whose names other programs write for a missing value.
 LOOK_MISSING = {"na", "n/a", "#n/a", "nan", "none", "null", "<na>", "-", "?"}
+LOOK_MISSING |= {"unlabeled", "unlabelled", "unknown", "missing", "tbd"}
 #: A column with more distinct fractions than this holds measurements.
 MAX_FRACTIONS = 20
 
@@ -49,13 +50,16 @@ def read_classes(
 
     are_numbers = all(re.fullmatch(r"0|-?[1-9]\d{0,14}", key) for key in keys.unique())
     y = np.full(len(cells), np.nan, dtype=float if are_numbers else object)
-    spellings = {}
+    spellings, found = {}, set(keys)
     for key, typed in texts.groupby(keys):
         counts = typed.value_counts()
         name = counts.index[0]
         if len(counts) > 1:
             note(path, f"{' and '.join(map(repr, counts.index))} are read as one class.")
-        if name.casefold() in LOOK_MISSING:
+        # scikit-learn's mark is -1, and SVM-light's is 0 between -1 and +1.
+        is_mark = len(found) > 2 and "-1" in found and key in ("-1", "0")
+        is_mark = is_mark and len(typed) > len(keys) / 2
+        if is_mark or name.casefold() in LOOK_MISSING:
             note(
                 path,
                 f"{name!r} is read as a class ({len(typed)} rows). "

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,12 @@ from .sheet import Sheet, as_texts
 
 #: These stand for a missing value among numbers or dates. Among categories only "" and "?" do.
 MISSING = r"(?i)|\?|-+|\.|na|n/a|nan|nat|null|none|#[a-z/0]+[!?]?"
-DATE = r"(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d? [A-Za-z]{3,9} \d{4})([ T]\d\d?:\d\d.*)?"
+DATE = (
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|\d\d? [A-Za-z]{3,9} \d{4})"
+    r"([ T]\d\d?:\d\d.*)?"
+)
+#: What a spreadsheet's number format puts before or after a number.
+UNIT = re.compile(r"[$€£¥₹] ?(?=[-+.,\d])|(?<=\d) ?[$€£¥₹%](?=\)?$)")
 #: Text that fills less than this share of a column of numbers is a slip, not a category.
 SLIP_SHARE = 0.1
 #: With no more distinct numbers than this, a column like 1, 2, 3, "4+" is categorical.
@@ -61,8 +67,17 @@ def _numbers(texts: pd.Series, decimal: str) -> pd.Series:
         rf"[-+]?({whole}({point}\d*)?|{point}\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I
     )
     plain = str.maketrans(dict.fromkeys(group[1:-1]) | {decimal: "."})
-    values = {t: float(t.translate(plain)) for t in texts.unique() if number.fullmatch(t)}
+    bare = {text: _without_format(text) for text in texts.unique()}
+    values = {t: float(b.translate(plain)) for t, b in bare.items() if number.fullmatch(b)}
     return texts.map(values).astype(float)
+
+
+def _without_format(text: str) -> str:
+    """Drop a currency or percent sign, and turn a printer's or an accountant's minus into "-"."""
+    if text.isascii() and text[-1].isdigit() and "$" not in text:
+        return text
+    text = UNIT.sub("", text.replace("\N{MINUS SIGN}", "-"), count=1)
+    return f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text
 
 
 def _better_mark(readings: dict[str, pd.Series]) -> str | None:
@@ -97,13 +112,14 @@ def _as_numbers(
 def _as_dates(sheet: Sheet, texts: pd.Series) -> pd.Series | None:
     if not _matches(texts, DATE).all():
         return None
-    is_year_first = _matches(texts, r"\d{4}.*").all()
+    orders: list[dict[str, Any]] = [{"format": "ISO8601"}]
+    if not _matches(texts, r"\d{4}.*").all():
+        # Where the year has two digits, pandas would settle the order for each cell on its own.
+        could_be_month = ~(texts.str.extract(r"^(\d\d?)[-/.](\d+)").astype(float) > 12).any()
+        orders = [{"dayfirst": bool(place)} for place in (0, 1) if could_be_month[place]]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # pandas says that 13/01 has its day first
-        readings = [
-            pd.to_datetime(texts, errors="coerce", utc=True, **order)
-            for order in ([{"format": "ISO8601"}] if is_year_first else [{}, {"dayfirst": True}])
-        ]
+        readings = [pd.to_datetime(texts, errors="coerce", utc=True, **order) for order in orders]
     readings = [dates for dates in readings if dates.notna().all()]
     if not readings:
         return None

@@ -1,5 +1,6 @@
 """Read a graph from a list of edges and a file of labels."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -20,6 +21,9 @@ from .files import (
 from .grid import Grid, read_grid, split_lines
 from .sheet import as_texts
 from .tables import FileDataset
+
+#: NetworkX's ``write_edgelist`` ends each line with the edge's attributes.
+NETWORKX_DATA = re.compile(r"([ \t,;])\{('.*)?\}(?=\s*$)")
 
 
 def read_edge_list(
@@ -94,6 +98,7 @@ def _read_rows(
     else:
         lines, encoding = read_lines(path, encoding)
         lines = ["\n" if line.startswith(("#", "%")) else line for line in lines]
+        lines = [NETWORKX_DATA.sub(_weight_alone, line) for line in lines]
         grid = split_lines(path, lines, encoding, separator)
     columns = range(max(width, grid.cells.shape[1]))
     rows = grid.cells.reindex(columns=columns).apply(as_texts)
@@ -102,6 +107,11 @@ def _read_rows(
         raise FileError(path, None, f"no rows of {layout}.")
     _refuse(grid, (rows.iloc[:, width:] != "").any(axis=1), f"too many cells for {layout}.")
     return grid, rows.iloc[:, :width]
+
+
+def _weight_alone(data: re.Match[str]) -> str:
+    weight = re.search(r"'weight': (?:np\.\w+\()?([^,)}]+)", data[0])
+    return data[1] + (weight[1] if weight else "1")
 
 
 def _refuse(grid: Grid, wrong: pd.Series, cause: str) -> None:

@@ -1,6 +1,7 @@
 """The cells of a CSV, Excel or Parquet file, before anything is made of them."""
 
 import csv
+import re
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -20,6 +21,8 @@ from .files import (
 
 #: How many lines CleverCSV sees.
 SAMPLE_LINES = 200
+#: A tab-separated cell that goes on after its closing quotation mark.
+QUOTED_START = re.compile(r'(^|\t)"[^"\t]+"[^"\t\r\n]')
 
 
 @dataclass
@@ -71,18 +74,26 @@ def split_lines(path: FilePath, lines: list[str], encoding: str, separator: str 
     """Split delimited text into cells, in the dialect that CleverCSV finds."""
     if separator is not None and len(separator) != 1:
         raise ValueError(f"The separator must be one character, got {separator!r}.")
-    sample = "\n".join(islice(filter(None, map(str.strip, lines)), SAMPLE_LINES))
+    # A tab at either end of a line stays: it borders an empty cell.
+    sample = "\n".join(
+        line.strip(" \r\n") for line in islice(filter(str.strip, lines), SAMPLE_LINES)
+    )
+    # Sentences have more spaces than their rows have tabs.
+    candidates = ",;\t|" if sample.count("\t") > sample.count("\n") / 2 else ",;\t| "
     dialect = clevercsv.Detector().detect(
-        sample.replace("\0", ""), delimiters=separator or ",;\t| "
+        sample.replace("\0", ""), delimiters=separator or candidates
     )
     if dialect is None and separator is None:
         raise FileError(path, None, "the separator is unclear. Name it with --separator.")
     separator = separator or (dialect and dialect.delimiter) or ","
     quote = (dialect and dialect.quotechar) or '"'
+    # Tab-separated text is often written with no quoting, and then a quotation mark is a letter.
+    is_unquoted = separator == "\t" and any(map(QUOTED_START.search, lines))
     reader = csv.reader(
         lines,
         delimiter=separator,
         quotechar=quote,
+        quoting=csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL,
         escapechar=(dialect and dialect.escapechar) or None,
         skipinitialspace=True,
         strict=True,  # or an unclosed quote would swallow the rest of the file

@@ -13,6 +13,8 @@ from .grid import Grid
 
 #: How far down a header may stand.
 HEADER_DEPTH = 50
+#: Characters without width, which come along when text is pasted.
+UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 
 
 @dataclass
@@ -31,7 +33,10 @@ class Sheet:
 
 def tidy(cell: Any) -> str:
     """Return a cell as text, without unseen differences of spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", str(cell)).split())
+    text = str(cell)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(UNSEEN)
+    return " ".join(text.split())
 
 
 def as_texts(column: pd.Series) -> pd.Series:
@@ -57,7 +62,14 @@ def find_sheet(grid: Grid, target: str | int | None, header: bool | None = None)
         fix = "--separator, or --format for sparse text" if grid.records else "--sheet"
         raise FileError(grid.path, None, f"no table of two columns or more. Give {fix}.")
     if header is False or target is None or str(target).isdigit():
-        cells = cells[filled.loc[cells.index].sum(axis=1).gt(1).cummax()]  # below any title
+        counts = filled.loc[cells.index].sum(axis=1)
+        cells = cells[counts.gt(1).cummax()]  # below any title of one cell
+        if header is None:
+            _refuse_sparse_text(grid, cells)
+        # A row that fills no more than half the table is a title too, if a header follows it.
+        below = cells[(counts[cells.index] > counts.head(HEADER_DEPTH).max() / 2).cummax()]
+        if header is None and len(below) < len(cells) and _has_header(below):
+            cells = below
         has_header = _has_header(cells) if header is None else header
         header_row = cells.index[0] if has_header and len(cells) else None
     else:
@@ -83,6 +95,16 @@ def find_sheet(grid: Grid, target: str | int | None, header: bool | None = None)
     if target is None:
         note(grid.path, f"the labels are taken from the last column, {chosen!r}.")
     return sheet
+
+
+def _refuse_sparse_text(grid: Grid, cells: pd.DataFrame) -> None:
+    top = cells.head(HEADER_DEPTH)
+    if grid.separator in (" ", "\t") and len(top):
+        pair = r"(\d+|qid|cost):[-+.\deE]+"
+        rows = top.iloc[:, 1:].agg(" ".join, axis=1)
+        if rows.str.fullmatch(rf"({pair}( +|$))+(#.*)?").mean() > 0.5:
+            cause = "this looks like sparse text. Give --format svmlight, libsvm or oll."
+            raise grid.error(top.index[0], cause)
 
 
 def _has_header(cells: pd.DataFrame) -> bool:
@@ -143,6 +165,8 @@ def _check_widths(grid: Grid, filled: pd.DataFrame, first: int, target: int) -> 
     wrong = (widths < last_name + (last_name != target)) | filled.iloc[:, width:].any(axis=1)
     if wrong.any():
         row = wrong.idxmax()
+        if row == first:  # too short for the column of labels, which a longer row set
+            row = widths.idxmax()
         raise grid.error(row, f"{widths[row]} cells, but line {first} has {grid.widths[first]}.")
 
 

@@ -1,5 +1,6 @@
 """Read a table of features and labels from CSV, TSV, Excel or Parquet."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -90,6 +91,9 @@ def read_table(
     grid = read_grid(path, separator=separator, encoding=encoding, sheet=sheet)
     table = find_sheet(grid, target, header)
     left_out = {table.target, *map(table.column_named, ignore)}
+    if earlier := _earlier_answers(table) - left_out:
+        note(path, f"{', '.join(sorted(earlier))} hold earlier answers and are not learned from.")
+        left_out |= earlier
     names = [name for name in table.rows.columns if name not in left_out]
     as_names = set(map(table.column_named, categorical))
     X = typed_columns(table, names, as_names, decimal).dropna(axis=1, how="all")
@@ -117,6 +121,13 @@ def read_table(
         spellings=spellings,
         sheet=table if pool is None else None,
     )
+
+
+def _earlier_answers(table: Sheet) -> set[str]:
+    """Return the columns that the command ``label`` added, which give the labels away."""
+    added = re.compile(rf"{re.escape(table.target)}_(filled|confidence|source)( \(\d+\))?")
+    found = set(filter(added.fullmatch, table.rows.columns))
+    return found if f"{table.target}_filled" in found else set()
 
 
 def _find_pool(table: Sheet, grid: Grid, X: pd.DataFrame) -> Sheet:

@@ -20,6 +20,9 @@ from .tables import FileDataset
 
 #: Text with which a spreadsheet could call something. Classes such as "-ve" and "+1" cannot.
 FORMULA = re.compile(r"\s*([=@].|[-+].*[(|!])", re.DOTALL)
+OTHER_FORMATS = (".json", ".jsonl", ".html", ".md", ".tex", ".pdf", ".zip", ".npy", ".pkl", ".arff")
+#: Text that a workbook shows unchanged as a number: not 007, 1.50 or a 16-digit code.
+PLAIN_NUMBER = re.compile(r"0|-?[1-9]\d{0,14}|(?=.{,16}$)-?(0|[1-9]\d*)\.\d*[1-9]")
 EXCEL_ROWS, EXCEL_CHARACTERS = 2**20, 2**15 - 1
 
 
@@ -52,7 +55,8 @@ def check_table_output(path: FilePath) -> None:
     suffix = suffix_of(path)
     is_compressed = Path(path).suffix.lower() in COMPRESSIONS
     is_binary = suffix in EXCEL_SUFFIXES + PARQUET_SUFFIXES
-    if is_binary and (is_compressed or suffix not in (".xlsx", *PARQUET_SUFFIXES)):
+    is_written = not is_compressed and suffix in (".xlsx", *PARQUET_SUFFIXES)
+    if suffix in OTHER_FORMATS or (is_binary and not is_written):
         raise FileError(path, None, "the output can be CSV, TSV, .xlsx or .parquet.")
 
 
@@ -64,7 +68,9 @@ def write_rows(data: FileDataset, added: pd.DataFrame, path: FilePath) -> None:
         if suffix in PARQUET_SUFFIXES:
             _write_parquet(data, added, draft)
         elif suffix == ".xlsx":
-            _write_excel(_whole_grid(data, added), draft, path)
+            # Beside ";" a point may part thousands.
+            is_text = sheet and sheet.grid.records and sheet.grid.separator != ";"
+            _write_excel(_whole_grid(data, added, _as_number if is_text else None), draft, path)
         else:
             added = added.map(_as_plain_text)
             separator = "\t" if suffix in (".tsv", ".tab") else ","
@@ -85,6 +91,10 @@ def _keeps_separator(sheet: Sheet, suffix: str) -> bool:
 
 def _as_plain_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+
+def _as_number(cell: Any) -> Any:
+    return float(cell) if isinstance(cell, str) and PLAIN_NUMBER.fullmatch(cell) else cell
 
 
 def _joined(cells: Iterable[Any], separator: str) -> str:

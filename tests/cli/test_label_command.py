@@ -9,6 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from ssl_classic.cli import main
+from ssl_classic.datasets import ReadingWarning, read_table
 
 TRUTH = ["low", "high"] * 15
 FRAME = pd.DataFrame(
@@ -144,3 +145,21 @@ def test_an_error_is_one_line(capsys, arguments, cause):
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
     assert not Path("out.csv").exists()
+
+
+def test_labeling_the_output_again_does_not_learn_from_its_answers():
+    assert main(["label", "in.csv", *EM, "-o", "out.csv"]) == 0
+    with pytest.warns(ReadingWarning, match="earlier answers"):
+        assert read_table("out.csv", "class").X.columns.tolist() == ["id", "size"]
+
+
+def test_numbers_of_a_text_file_are_numbers_in_a_workbook():
+    assert main(["label", "in.csv", *EM, "-o", "out.xlsx"]) == 0
+    page = openpyxl.load_workbook("out.xlsx").active
+    assert [page["A2"].value, page["B2"].value] == ["0000", FRAME["size"][0]]
+
+
+def test_a_suffix_of_another_format_is_refused(capsys):
+    assert main(["label", "in.csv", *EM, "-o", "out.json"]) == 1
+    assert "CSV, TSV" in capsys.readouterr().err
+    assert not Path("out.json").exists()
