@@ -11,7 +11,12 @@ from ..graph import Graph, components
 from ..labels import UNLABELED, one_hot, with_nan
 from ..methods.cluster.cluster_kernel import ClusterKernel
 from ..methods.smoothness.on_graph import degrees_of
-from ..methods.smoothness.propagation import GraphPropagation, harmonic, normalize_class_mass
+from ..methods.smoothness.propagation import (
+    GraphPropagation,
+    harmonic,
+    mass_targets,
+    normalize_class_mass,
+)
 from ..methods.smoothness.spreading import GraphSpreading, choose_alpha
 from ..parameters import check_choice
 from ..solvers.laplacian import DENSE_NODES, without_loops
@@ -65,7 +70,7 @@ def _propagation(model: GraphPropagation, codes: Array, folds: list[Array]) -> F
     P = harmonic(W, 1.0 * (np.arange(W.shape[0])[:, None] == ends)).X
     R = W[ends] @ P
     R = without_loops(sparse.csr_array(np.maximum(R + R.T, 0) / 2))
-    basin_sizes, piece = np.bincount(node) @ P, components(R)
+    sizes, piece = np.bincount(node), components(R)
 
     def solve(test: Array) -> Array | None:
         kept = ~np.isin(labeled, test)
@@ -75,7 +80,8 @@ def _propagation(model: GraphPropagation, codes: Array, folds: list[Array]) -> F
             return None
         F = np.maximum(harmonic(R, Y).X, 0)
         if model.class_mass_normalization:
-            F = normalize_class_mass(F, Y.sum(axis=0), basin_sizes)
+            masses = mass_targets(P @ F, Y.sum(axis=0), None, sizes)
+            F = normalize_class_mass(F, masses, sizes @ P)
         return F[end_of_label[~kept]]
 
     return [solve(test) for test in folds]

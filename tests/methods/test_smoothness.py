@@ -207,3 +207,10 @@ def test_features_in_unlike_units_are_rescaled_but_principal_components_are_not(
     X = np.random.default_rng(0).normal(size=(300, 20)) / np.arange(1, 21) ** 1.5
     auto, plain = (KNNGraph(metric=m).fit(X).neighbors_.indices for m in ("auto", "euclidean"))
     assert_array_equal(auto, plain)
+
+
+def test_uneven_shares_do_not_hand_a_flat_solution_to_the_largest_class():
+    rng = np.random.default_rng(0)
+    y = (np.arange(1500) % 5 == 0).astype(int)
+    W = (rng.random((1500, 1500)) < np.where(y[:, None] == y, 0.02, 0.002)).astype(float)
+    assert accuracy(GraphPropagation("precomputed"), W, y, n_labeled=20) > 0.9

@@ -16,6 +16,7 @@ import numpy as np
 from ...arrays import Array, Matrix, Table
 from ...base import IterativeClassifier
 from ...parameters import check_choice, check_real, check_shares
+from ...shares import label_shares
 from ...solvers.laplacian import LaplacianSolver, Progress, Solution
 from .on_graph import OnGraphMixin, degrees_of
 
@@ -43,6 +44,21 @@ def normalize_class_mass(F: Array, shares: Array, rows_per_node: Array) -> Array
     return np.asarray(F / F.sum(axis=1, keepdims=True))
 
 
+def mass_targets(F: Array, counts: Array, shares: Array | None, rows_per_node: Array) -> Array:
+    """Return the masses to normalise to: the shares, evened out if they would starve a class.
+
+    Where F is nearly flat, the class with the largest share would win every row.
+    """
+    least = np.minimum(counts / counts.sum(), label_shares(counts)) if shares is None else shares
+    shares = label_shares(counts) if shares is None else shares
+    for power in (1, 0.7, 0.5, 0.35, 0.25, 0.15, 0.1, 0.05, 0.02, 0.01, 0):
+        winners = normalize_class_mass(F, shares**power, rows_per_node).argmax(axis=1)
+        won = np.bincount(winners, rows_per_node, len(shares)) / rows_per_node.sum()
+        if np.all(won >= least / 2) or np.ptp(shares) < 1e-9:
+            return np.asarray(shares**power)
+    return shares  # the rare class is not starved by the shares, but hemmed in by the graph
+
+
 class GraphPropagation(OnGraphMixin, IterativeClassifier):
     """Give each row the class that its neighbours on a graph have.
 
@@ -59,7 +75,7 @@ class GraphPropagation(OnGraphMixin, IterativeClassifier):
         Rescale the scores to the class shares. Without it, few labels on a large graph can send
         nearly every row to one class.
     class_shares : array-like of shape (K,), optional
-        Known shares, in the order of ``classes_``. By default those among the labels.
+        Known shares, in the order of ``classes_``. By default estimated from the labels.
     verbose : bool, default=False
 
     References
@@ -93,7 +109,7 @@ class GraphPropagation(OnGraphMixin, IterativeClassifier):
     def _fit_scores(self, X: Matrix, codes: Array) -> Array:
         check_real("smoothness", self.smoothness)
         check_choice("class_mass_normalization", self.class_mass_normalization, [False, True])
-        self._shares = np.bincount(codes[self.labeled_])
+        self._counts, self._shares = np.bincount(codes[self.labeled_]), None
         if self.class_shares is not None:
             self._shares = np.array(
                 check_shares("class_shares", self.class_shares, len(self.classes_))
@@ -112,5 +128,6 @@ class GraphPropagation(OnGraphMixin, IterativeClassifier):
     def _calibrate(self, F: Array, rows_per_node: Array) -> Array:
         F = super()._calibrate(np.maximum(F, 0), rows_per_node)
         if self.class_mass_normalization:
-            return normalize_class_mass(F, self._shares, rows_per_node)
+            masses = mass_targets(F, self._counts, self._shares, rows_per_node)
+            return normalize_class_mass(F, masses, rows_per_node)
         return F
