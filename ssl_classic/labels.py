@@ -24,7 +24,7 @@ UNLABELED = -1
 
 
 class AmbiguousLabelsWarning(UserWarning):
-    """The value -1 in y could be a class or the mark of an unlabeled row."""
+    """A value in y, such as -1, could be a class or the mark of an unlabeled row."""
 
 
 class Labels(NamedTuple):
@@ -233,7 +233,7 @@ def _minus_one_as_marker(values: Array) -> Array:
 def _refuse_markers_as_text(values: Array) -> None:
     if values.dtype.kind not in "USO":
         return
-    markers = ["-1", "-1.0", "nan"] + ([] if values.dtype.kind == "O" else ["None", "<NA>"])
+    markers = ["-1", "-1.0", "nan", ""] + ([] if values.dtype.kind == "O" else ["None", "<NA>"])
     for marker in markers:
         if np.any(values == (marker.encode() if values.dtype.kind == "S" else marker)):
             raise ValueError(
@@ -241,6 +241,9 @@ def _refuse_markers_as_text(values: Array) -> None:
                 "that was turned into a string. Keep y as a list, an object array or a pandas "
                 "Series, with None or NaN in the unlabeled rows."
             )
+    if values.dtype.kind != "S" and np.any(values == "?"):
+        message = "y holds '?', which is read as a class. If it means unlabeled, use None or NaN."
+        warnings.warn(message, AmbiguousLabelsWarning, stacklevel=4)
 
 
 def _as_classes(labels: Array) -> Array:

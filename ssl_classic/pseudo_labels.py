@@ -192,9 +192,12 @@ class Margin(Rule):
 
     The margin is |decision_function| with two classes, and the lead of the best class over the
     second with more. Without a ``decision_function`` it is the lead in log probability.
+
+    A wide margin passes few rows, mostly of one class, which then feeds on its own picks. Put it
+    inside :class:`Balanced`.
     """
 
-    def __init__(self, margin: float = 1.0) -> None:
+    def __init__(self, margin: float = 0.1) -> None:
         self.margin = margin
 
     def select(self, candidates: Candidates, among: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
-from typing import Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -100,6 +100,19 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         weights = None if sample_weight is None else np.asarray(sample_weight)[labeled]
         return float(np.average((best == codes)[labeled], weights=weights))
 
+    def set_params(self, **parameters: Any) -> Self:
+        """Set parameters. ``part__name`` also reaches a part that was left at its default."""
+        for part in {name.split("__")[0] for name in parameters if "__" in name}:
+            if parameters.get(part, getattr(self, part, ...)) is None:
+                if part not in self._default_parts():
+                    raise ValueError(f"{part} is None, so it has no parameters. Give one first.")
+                parameters[part] = self._default_parts()[part]
+        return super().set_params(**parameters)
+
+    def _default_parts(self) -> dict[str, Any]:
+        """Return the objects that None stands for, by parameter."""
+        return {}
+
     def _run(self, X: Table, codes: Array) -> Array:
         return self._fit_scores(X, codes)
 
@@ -120,13 +133,18 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.transduction_ = self.classes_[np.where(labeled, codes, scores.argmax(axis=1))]
 
     def _validate_X(self, X: Table, reset: bool) -> Table:
-        X = validate_data(
-            self,
-            X,
-            reset=reset,
-            accept_sparse="csr" if self._accepts_sparse else False,
-            dtype=[np.float64, np.float32],
-        )
+        formats = "csr" if self._accepts_sparse else False
+        try:
+            X = validate_data(
+                self, X, reset=reset, accept_sparse=formats, dtype=[float, np.float32]
+            )
+        except ValueError as error:
+            if "could not convert string" not in str(error):
+                raise
+            raise ValueError(
+                f"{type(self).__name__} needs numbers: {error}. Use AutoSSL, or a pipeline with "
+                "ssl_classic.model_selection.FrameEncoder for a table or a vectorizer for texts."
+            ) from error
         if sparse.issparse(X):
             X = sparse.csr_array(X)
             if not X.has_canonical_format:  # SciPy would tidy the user's arrays in place

@@ -1,5 +1,6 @@
 """What methods built around another estimator share."""
 
+import warnings
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -23,12 +24,17 @@ def score_kind(classifier: Any) -> ScoreKind:
 def class_scores(classifier: Any, X: Table, kind: ScoreKind | None = None) -> Array:
     """Return a fitted classifier's scores with one column for each of its ``classes_``."""
     kind = kind or score_kind(classifier)
-    if kind == "probabilities":
-        return np.asarray(classifier.predict_proba(X))
     if kind == "votes":
         return (np.asarray(classifier.predict(X))[:, None] == classifier.classes_).astype(float)
-    margins = np.asarray(classifier.decision_function(X))
-    return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+    method = classifier.predict_proba if kind == "probabilities" else classifier.decision_function
+    scores = np.asarray(method(X))
+    scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    if np.isnan(scores.min(initial=0)):
+        lost = np.isnan(scores).any(axis=1, keepdims=True)
+        name = type(classifier).__name__
+        warnings.warn(f"{name} gave NaN for some rows. It counts as undecided there.", stacklevel=2)
+        return np.where(lost, 1 / scores.shape[1], scores)
+    return scores
 
 
 def seeded_clone(estimator: Any, random_state: Seed) -> Any:

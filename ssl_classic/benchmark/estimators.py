@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.decomposition import TruncatedSVD
 from sklearn.dummy import DummyClassifier
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils import get_tags
@@ -59,9 +61,13 @@ def named_estimator(name: str, data: Dataset) -> Any:
         return estimator.set_params(graph="precomputed")
     if isinstance(data.X, pd.DataFrame) and name != "AutoSSL":
         return make_pipeline(FrameEncoder(), MinMaxScaler(), estimator)
-    if sparse.issparse(data.X) and not get_tags(estimator).input_tags.sparse:
-        return make_pipeline(TruncatedSVD(min(DENSE_COMPONENTS, *data.X.shape)), estimator)
-    return estimator
+    X, steps = data.X, []
+    if isinstance(next(iter(X[:1])), str) and name != "AutoSSL":
+        steps.append(CountVectorizer() if name == "MultinomialEM" else TfidfVectorizer())
+        X = clone(steps[0]).fit_transform(X)
+    if sparse.issparse(X) and not get_tags(estimator).input_tags.sparse:
+        steps.append(TruncatedSVD(min(DENSE_COMPONENTS, *X.shape)))
+    return make_pipeline(*steps, estimator) if steps else estimator
 
 
 def entrants(estimators: Any, data: Dataset) -> dict[str, Any]:
@@ -76,7 +82,11 @@ def entrants(estimators: Any, data: Dataset) -> dict[str, Any]:
         named = {}
         for estimator in estimators:
             is_name = isinstance(estimator, str)
-            name = method_name(estimator) if is_name else type(final_step(estimator)).__name__
+            name = (
+                method_name(estimator)
+                if is_name
+                else getattr(estimator, "__name__", type(final_step(estimator)).__name__)
+            )
             named[unused_name(name, named)] = estimator
     for name, estimator in named.items():
         if not isinstance(estimator, str) and (

@@ -33,9 +33,14 @@ class Report(NamedTuple):
     notes: list[str]
 
 
+def _draws(results: pd.DataFrame) -> str:
+    count = results["draw"].nunique()
+    return f"{count} draw{'s' * (count != 1)}"
+
+
 def build_report(results: pd.DataFrame, as_in_the_book: bool = False) -> Report:
     """Lay out the results of a comparison, a learning curve or an assumption map."""
-    draws = f"{results['draw'].nunique()} draws"
+    draws = _draws(results)
     if as_in_the_book:
         table = book_table(results).map(_number, form=".2f").reset_index()
         tables = {f"The book's benchmark: {results['n_labeled'].iloc[0]} labels, {draws}": table}
@@ -45,9 +50,7 @@ def build_report(results: pd.DataFrame, as_in_the_book: bool = False) -> Report:
         legend = MAP_LEGEND
     else:
         tables = {
-            f"{name}: {l} labeled and {u} unlabeled rows, {part['draw'].nunique()} draws": _errors(
-                part
-            )
+            f"{name}: {l} labeled and {u} unlabeled rows, {_draws(part)}": _errors(part)
             for (name, l, u), part in results.groupby(SETTING, sort=False)
         }
         if len(tables) > 1:

@@ -43,7 +43,7 @@ def _moons(n: int, violation: float, rng: np.random.RandomState) -> tuple[Array,
     moon, along = rng.choice([-1, 1], n), rng.uniform(0, np.pi, n)
     X = moon[:, None] * np.column_stack([np.cos(along) + 0.5, 0.25 - np.sin(along)])
     X += 0.06 * rng.normal(size=(n, 2))
-    line = 0.38 + 0.62 * violation if violation else 0  # the line reaches the moons at about 0.4
+    line = 0.38 + 0.62 * violation**2 if violation else 0  # it reaches the moons at about 0.4
     return 12 * X, (1 - line) * moon + 2 * line * X[:, 1] > 0
 
 

@@ -7,6 +7,7 @@ from scipy.sparse import csgraph
 
 from ..arrays import Array, Matrix, Table
 from ..labels import UNLABELED, encode_labels
+from .networks import from_networkx
 from .penalty import as_affinity
 
 
@@ -47,7 +48,7 @@ def components(W: Matrix) -> Array:
 
 
 def diagnose(W: Table, y: Table) -> Diagnosis:
-    """Describe an affinity matrix, or a fitted graph, and how the labels y lie on it.
+    """Describe an affinity matrix, a fitted or NetworkX graph, and how the labels y lie on it.
 
     Examples
     --------
@@ -59,7 +60,8 @@ def diagnose(W: Table, y: Table) -> Diagnosis:
     unreached rows:    1
     cross-class edges: 50.0% of 2 between labeled rows
     """
-    W, codes = as_affinity(getattr(W, "affinity_", W)), encode_labels(y).codes
+    W = from_networkx(W).W if hasattr(W, "nodes") else as_affinity(getattr(W, "affinity_", W))
+    codes = encode_labels(y).codes
     if len(codes) != W.shape[0]:
         raise ValueError(f"y has {len(codes)} entries, but the graph has {W.shape[0]} nodes.")
     labeled = np.flatnonzero(codes != UNLABELED)

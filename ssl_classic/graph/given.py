@@ -1,5 +1,6 @@
 """A graph that the user brings, and the choice among the forms of the ``graph`` parameter."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,14 @@ class GivenGraph:
         self.node_of_row_: Array = np.arange(self.affinity_.shape[0])
         if X is not None and X.shape[0] != len(self.node_of_row_):
             raise ValueError(
-                f"The given graph has {len(self.node_of_row_)} nodes, but X has {X.shape[0]} rows."
+                f"The given graph has {len(self.node_of_row_)} nodes, but X has {X.shape[0]} rows. "
+                "To cross-validate with a fixed graph, use out_of_fold or grid_scores."
+            )
+        if _looks_like_distances(self.affinity_):
+            warnings.warn(
+                "The matrix obeys the triangle inequality, so it seems to hold distances, but it "
+                'is read as similarities. For distances use graph=KNNGraph(metric="precomputed").',
+                stacklevel=2,
             )
         self._X = None if X is None else X.copy()
         self._by_features: KNNGraph | None = None
@@ -39,6 +47,14 @@ class GivenGraph:
             (1 / copies[graph.node_of_row_], graph.node_of_row_, np.arange(n + 1))
         )
         return sparse.csr_array(graph.affinity_to(X) @ shares)
+
+
+def _looks_like_distances(W: Matrix) -> bool:
+    D = W[:30][:, :30].toarray()
+    apart = D[~np.eye(len(D), dtype=bool)]
+    if len(D) < 10 or not 0 < 2 * np.quantile(apart, 0.05) < apart.max():
+        return False
+    return bool(np.all((D[:, :, None] + D).min(axis=1) * (1 + 1e-6) >= D))
 
 
 def is_precomputed(graph: Any) -> bool:

@@ -1,6 +1,6 @@
 """NetworkX graphs in and out."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,15 +18,19 @@ class Network(NamedTuple):
     nodes: list[Hashable]
 
 
-def from_networkx(G: Any, label: Hashable = "label", weight: str | None = "weight") -> Network:
-    """Read a NetworkX graph whose nodes may have the attribute ``label``.
+def from_networkx(G: Any, label: Any = "label", weight: str | None = "weight") -> Network:
+    """Read a NetworkX graph whose nodes may have the attribute ``label``, or be its keys.
 
+    Nodes named 0 to n - 1 become those rows. Any others come in the graph's own order.
     An edge with no ``weight`` weighs 1. Parallel edges add up, and directions are averaged.
     """
     import networkx as nx
 
-    nodes = list(G)
-    y = np.fromiter((value for _, value in G.nodes(data=label)), dtype=object, count=len(nodes))
+    nodes: list[Hashable] = list(range(len(G)) if set(G) == set(range(len(G))) else G)
+    labels = label if isinstance(label, Mapping) else nx.get_node_attributes(G, label)
+    if strangers := [node for node in labels if node not in G]:
+        raise ValueError(f"{strangers[0]!r} has a label, but is not a node of the graph.")
+    y = np.fromiter((labels.get(node) for node in nodes), dtype=object, count=len(nodes))
     return Network(as_affinity(nx.to_scipy_sparse_array(G, nodes, float, weight)), y, nodes)
 
 

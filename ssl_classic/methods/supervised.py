@@ -54,6 +54,9 @@ class LabeledOnly(WrapperMixin, SemiSupervisedClassifier):
     def _inner(self) -> Any:
         return SoftmaxRegression() if self.estimator is None else self.estimator
 
+    def _default_parts(self) -> dict[str, Any]:
+        return {"estimator": self._inner()}
+
     def _fit_scores(self, X: Table, codes: Array) -> Array:
         if not is_classifier(self._inner()):
             raise ValueError(f"estimator must be a classifier, got {self.estimator!r}.")

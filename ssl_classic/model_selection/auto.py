@@ -163,14 +163,17 @@ class AutoSSL(SemiSupervisedClassifier):
             )
         if isinstance(self.assumptions, str):
             raise ValueError(f"assumptions must be a list, such as [{self.assumptions!r}].")
-        for assumption in self.assumptions or ():
+        for assumption in self._assumptions():
             check_choice("Each of assumptions", assumption, ASSUMPTIONS)
+
+    def _assumptions(self) -> list[str]:
+        chosen = ASSUMPTIONS if self.assumptions is None else self.assumptions
+        return [str(name).replace("_", " ") for name in chosen]
 
     def _candidates(self, problem: Problem, seed: int) -> list[Candidate]:
         own = [] if self.candidates is None else catalogue.users_own(self.candidates)
         found = [c._replace(model=seeded_clone(c.model, seed)) for c in own]
-        assumptions = ASSUMPTIONS if self.assumptions is None else self.assumptions
-        found += catalogue.built_in(problem, assumptions, seed)
+        found += catalogue.built_in(problem, self._assumptions(), seed)
         if len(problem.judged) >= SECOND_STAGE_LABELS:
             found += catalogue.second_stages(
                 problem, self.pseudo_labeling, self.feature_reselection, seed

@@ -68,6 +68,8 @@ def built_in(problem: Problem, assumptions: Any, seed: int) -> list[Candidate]:
 
 def users_own(models: Any) -> list[Candidate]:
     """Describe a list or a dict of classifiers. Only a pipeline can digest X as it was given."""
+    if isinstance(models, list) and all(isinstance(model, tuple) for model in models):
+        models = dict(models)
     if not isinstance(models, dict):
         models = {f"{type(final_step(m)).__name__} {i}": m for i, m in enumerate(as_list(models))}
     found = []

@@ -1,6 +1,7 @@
 """Turn a data frame of mixed columns into numbers. No label is used, so it is safe before folds."""
 
 import re
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -176,6 +177,11 @@ class _Measurements:
     def __call__(self, column: pd.Series) -> Array:
         values = self._read(column).to_numpy(dtype=float)
         gaps = np.isnan(values)
+        if column.dtype.kind == "O" and gaps[:, 0].any():
+            lost = _texts(column[gaps[:, 0]])
+            if len(lost := lost[~lost.str.lower().isin(BLANKS)]):
+                message = f"In column {column.name!r}, {lost.iloc[0]!r} is not a {self.kind}"
+                warnings.warn(f"{message}. It is read as missing.", stacklevel=2)
         filled = np.where(gaps, self.fill, values)[:, self.varies]
         return np.column_stack([filled, gaps[:, 0]]) if self.marks_gaps else filled
 

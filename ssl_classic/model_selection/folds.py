@@ -2,12 +2,15 @@
 
 import inspect
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer, log_loss, make_scorer
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length, check_random_state, indexable
+from sklearn.utils.metaestimators import available_if
 
 from ..arrays import Array, Seed, Table, take_rows
 from ..labels import UNLABELED, encode_against, encode_labels
@@ -78,7 +81,8 @@ def labeled_scorer(metric: Any = "accuracy", **options: Any) -> Callable[..., fl
         ``(y_true, y_pred)``.
     **options
         For a metric: what ``sklearn.metrics.make_scorer`` takes, such as ``response_method``,
-        ``greater_is_better`` or ``pos_label``.
+        ``greater_is_better`` or ``pos_label``. A name takes ``pos_label`` alone: by default the
+        class 1 if there is one, and otherwise the second.
 
     Examples
     --------
@@ -91,14 +95,20 @@ def labeled_scorer(metric: Any = "accuracy", **options: Any) -> Callable[..., fl
         raise ValueError(f"metric must be a scorer's name or a function, got {metric!r}.")
     if callable(metric) and not _is_scorer(metric):
         return _LabeledScorer(make_scorer(metric, **options))
+    positive = options.pop("pos_label", None)
     if options:
         raise ValueError(f"The options {sorted(options)} need a metric function, not {metric!r}.")
-    return _LabeledScorer(_log_likelihood if metric == "neg_log_loss" else get_scorer(metric))
+    if not isinstance(metric, str):
+        return _LabeledScorer(metric)
+    scorer = _log_likelihood if metric == "neg_log_loss" else get_scorer(metric)
+    return _LabeledScorer(scorer, has_positive_class=True, positive=positive)
 
 
+@dataclass(repr=False)
 class _LabeledScorer:
-    def __init__(self, scorer: Callable[..., float]) -> None:
-        self.scorer = scorer
+    scorer: Callable[..., float]
+    has_positive_class: bool = False
+    positive: Any = None
 
     def __call__(self, estimator: Any, X: Table, y: Table) -> float:
         check_consistent_length(X, y)
@@ -109,10 +119,34 @@ class _LabeledScorer:
             raise ValueError("y has no labeled row to score. Split it with LabeledKFold.")
         all_known = codes.max() < len(classes)
         truth = classes[codes[rows]] if all_known else np.array(np.array(y, object)[rows].tolist())
+        if self.has_positive_class and len(classes) == 2 and all_known:
+            names = classes.tolist()
+            positive = (1 if 1 in names else names[1]) if self.positive is None else self.positive
+            check_choice("pos_label", positive, names)
+            estimator, truth = _YesOrNo(estimator, positive), (truth == positive).astype(int)
         return float(self.scorer(estimator, take_rows(indexable(X)[0], rows), truth))
 
     def __repr__(self) -> str:
         return f"labeled_scorer({self.scorer!r})"
+
+
+class _YesOrNo(ClassifierMixin, BaseEstimator):
+    """A model of two classes, renamed 0 and 1, as scikit-learn's named scorers expect them."""
+
+    def __init__(self, model: Any, positive: Any) -> None:
+        self.model, self.positive, self.classes_ = model, positive, np.array([0, 1])
+        self._sign = 1 if model.classes_[1] == positive else -1
+
+    def predict(self, X: Table) -> Array:
+        return np.asarray(self.model.predict(X) == self.positive, dtype=int)
+
+    @available_if(lambda self: hasattr(self.model, "predict_proba"))
+    def predict_proba(self, X: Table) -> Array:
+        return np.asarray(self.model.predict_proba(X)[:, :: self._sign])
+
+    @available_if(lambda self: hasattr(self.model, "decision_function"))
+    def decision_function(self, X: Table) -> Array:
+        return np.asarray(self._sign * self.model.decision_function(X))
 
 
 def _is_scorer(function: Callable[..., float]) -> bool:

@@ -129,6 +129,7 @@ def grid_scores(
 def as_list(estimators: Any) -> list[Any]:
     """Return one classifier, or a list of them, as a list."""
     models = list(estimators) if isinstance(estimators, list | tuple) else [estimators]
+    models = [model[-1] if isinstance(model, tuple) else model for model in models]  # (name, model)
     if not models or not all(hasattr(m, "fit") and hasattr(m, "predict") for m in models):
         raise ValueError(f"Expected a classifier or a list of classifiers, got {estimators!r}.")
     return models

@@ -8,7 +8,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -24,6 +24,7 @@ from ..base import (
 from ..labels import one_hot
 from ..methods.supervised import SoftmaxRegression
 from ..parameters import check_integer, check_real
+from .encoding import FrameEncoder
 from .held_out import OutOfFold, as_list, fit_fold, fit_on_codes, make_folds, training_scores
 
 #: Importance is measured on at most this many labeled rows, and for at most this many columns.
@@ -97,7 +98,12 @@ class PermutationSelector(WrapperMixin, SemiSupervisedClassifier):
         self.random_state = random_state
 
     def _models(self) -> list[Any]:
-        return [SoftmaxRegression()] if self.estimator is None else as_list(self.estimator)
+        if self.estimator is not None:
+            return as_list(self.estimator)
+        model = SoftmaxRegression()
+        return [
+            make_pipeline(FrameEncoder(), model) if hasattr(self, "feature_names_in_") else model
+        ]
 
     def _inner(self) -> Any:
         return self._models()[0]

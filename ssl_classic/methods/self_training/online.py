@@ -20,6 +20,7 @@ The intercept is the weight of one more feature that is always 1. The loops are 
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -31,6 +32,9 @@ from ...solvers.online import LINEAR_RULES, LinearLearners
 from ...solvers.online_kernel import KernelLearners
 from ...solvers.online_scaling import rescale, sparse_safe_scaling
 from ...solvers.scaling import Scaling
+
+#: ``partial_fit`` settles the scale of the features once it has seen this many labeled rows.
+SCALING_ROWS = 50
 
 
 def one_against_the_rest(codes: Array, n_classes: int) -> Array:
@@ -57,8 +61,8 @@ class OnlineClassifier(SemiSupervisedClassifier):
     fit_intercept : bool, default=True
     scale : bool, default=True
         Centre the columns that are mostly non-zero, give them equal ranges, and bring the rows
-        to a mean squared length of 1, all as measured on the first batch. False applies the
-        papers' rules to X as given.
+        to a mean squared length of 1; ``partial_fit`` measures this on about the first 50 labeled
+        rows. False applies the papers' rules to X as given.
     n_passes : int, default=10
     shuffle : bool, default=True
         How often ``fit`` visits each row, and whether in a new random order each time.
@@ -86,6 +90,7 @@ class OnlineClassifier(SemiSupervisedClassifier):
 
     _score_kind = "margins"
     _accepts_sparse = True
+    _early: tuple[Matrix, Array] | None
 
     def __init__(
         self,
@@ -134,7 +139,22 @@ class OnlineClassifier(SemiSupervisedClassifier):
         if first:
             self.classes_ = known
             self._start(X.shape[1])
-        scores = self._learn(X, codes, n_passes=1, shuffle=False)
+            self._early = (X[:0], codes[:0]) if self.scale else None
+        if self._early is None:
+            scores = self._learn(X, codes, n_passes=1, shuffle=False)
+        else:  # a few rows cannot set the scale for good, so they are kept and learned anew
+            X_early, y_early = self._early
+            is_sparse = sparse.issparse(X) or sparse.issparse(X_early)
+            rows = (
+                sparse.vstack(list(map(sparse.csr_array, [X_early, X])), "csr")
+                if is_sparse
+                else np.vstack([X_early, X])
+            )
+            y_all = np.append(y_early, codes)
+            self._start(X.shape[1])
+            scores = self._learn(rows, y_all, n_passes=1, shuffle=False)[len(y_early) :]
+            labeled = np.flatnonzero(y_all != UNLABELED)
+            self._early = (rows[labeled], y_all[labeled]) if len(labeled) < SCALING_ROWS else None
         self.labeled_, self.unreached_ = codes != UNLABELED, np.empty(0, dtype=np.intp)
         self._transduce(scores, codes)
         return self
@@ -149,6 +169,7 @@ class OnlineClassifier(SemiSupervisedClassifier):
 
     def _fit_scores(self, X: Matrix, codes: Array) -> Array:
         self._start(X.shape[1])
+        self._early = None
         return self._learn(X, codes, self.n_passes, self.shuffle)
 
     def _predict_scores(self, X: Matrix) -> Array:

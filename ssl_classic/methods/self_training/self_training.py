@@ -125,6 +125,9 @@ class SelfTraining(WrapperMixin, SelfTrainingLoop, IterativeClassifier):
     def _rule(self) -> Selection:
         return Curriculum() if self.selection is None else self.selection
 
+    def _default_parts(self) -> dict[str, Any]:
+        return {"estimator": self._inner(), "selection": self._rule()}
+
     def _fit_scores(self, X: Table, codes: Array) -> Array:
         check_classifier(self._inner())
         check_real("drop_rate", self.drop_rate, 0, 1)

@@ -17,9 +17,19 @@ REPLAYED_SWEEPS = np.unique(np.geomspace(1, 3000, 40).round().astype(int))
 
 
 class GraphTagsMixin:
-    """Tell scikit-learn's splitters when X is an affinity matrix, to be cut along both axes."""
+    """What the ``graph`` parameter means for X: if that holds affinities, folds cut both axes."""
 
     graph: Any
+
+    def _default_parts(self) -> dict[str, Any]:
+        return {"graph": KNNGraph()}
+
+    def _validate_X(self, X: Any, reset: bool) -> Matrix:
+        if hasattr(X, "is_multigraph"):
+            if not is_precomputed(self.graph):
+                raise ValueError('X is a NetworkX graph. Use graph="precomputed", or label_nodes.')
+            X = from_networkx(X).W
+        return super()._validate_X(X, reset)  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
@@ -62,9 +72,12 @@ class OnGraphMixin(GraphTagsMixin):
         return np.asarray(F / F.sum(axis=1, keepdims=True))
 
     def label_nodes(
-        self, G: Any, label: Hashable = "label", weight: str | None = "weight"
+        self, G: Any, label: Any = "label", weight: str | None = "weight"
     ) -> dict[Hashable, Any]:
-        """Return the class of every node of a NetworkX graph, some of which have a ``label``."""
+        """Return the class of every node of a NetworkX graph, some of which have a label.
+
+        ``label`` names a node attribute, or maps nodes to their classes.
+        """
         W, y, nodes = from_networkx(G, label, weight)
         if all(value is None for value in y):
             raise ValueError(f"No node of the graph has the attribute {label!r}.")
