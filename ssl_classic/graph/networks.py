@@ -40,8 +40,8 @@ def to_networkx(W: Table, **node_attributes: Table) -> Any:
     Examples
     --------
     >>> G = to_networkx([[0, 2], [2, 0]], label=["a", "b"])
-    >>> G.nodes[1], G.edges[0, 1]
-    ({'label': 'b'}, {'weight': 2.0})
+    >>> G.nodes[1], float(G.edges[0, 1]["weight"])
+    ({'label': 'b'}, 2.0)
     """
     import networkx as nx
 

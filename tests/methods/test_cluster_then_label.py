@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -61,6 +63,7 @@ def test_noise_points_are_not_a_cluster(form):
         X = pairwise_distances(X)
     if form == "sparse distances":
         X = radius_neighbors_graph(X, 12, mode="distance", include_self=True)
+        warnings.filterwarnings("ignore", "Precomputed sparse input")  # DBSCAN may unsort it
     metric = "euclidean" if form == "rows" else "precomputed"
     model = ClusterThenLabel(DBSCAN(2, min_samples=2, metric=metric)).fit(X, y)
     assert_array_equal(model.transduction_, [0, 0, 0, 1, 1, 1, 0, 0])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.pipeline import Pipeline
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 
 from ...arrays import Array, Seed, Table
 from ...base import SemiSupervisedClassifier, WrapperMixin, seeded_clone
@@ -144,3 +144,8 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
                 X = self._first_steps.fit_transform(X)
         clusters = np.maximum(self._last_step.fit_predict(X), -1).astype(np.intp)
         return Nearness(X, self._last_step), clusters
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse |= self.clusterer is None  # KMeans of 1.6.0 does not say so
+        return tags
