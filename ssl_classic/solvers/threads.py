@@ -21,33 +21,38 @@ Result = TypeVar("Result")
 
 
 class _Limit:
-    """The limit holds for the whole process, so the first user sets it and the last lifts it."""
+    """One thread's limit on BLAS: its first user sets it, and its last lifts it.
 
-    lock, undo = threading.Lock(), ExitStack()
-    users = n_threads = 0
+    Some libraries limit the process and others the calling thread, and threadpoolctl may ignore
+    any thread but the one that set the limit. So no thread lifts another's.
+    """
+
+    lock = threading.Lock()
+
+    def __init__(self) -> None:
+        self.undo, self.users, self.n_threads = ExitStack(), 0, 1
 
 
-_worker = threading.local()
+_thread = threading.local()
 
 
 @contextmanager
 def own_threads() -> Iterator[int]:
     """Keep BLAS to one thread, and give the number that it was allowed: ours to use instead."""
-    with _Limit.lock:
-        if _Limit.users == 0:
-            _Limit.n_threads = min(
-                (blas.num_threads for blas in _blas().lib_controllers), default=1
-            )
-            if _Limit.n_threads > 1:
-                _Limit.undo.enter_context(_blas().limit(limits=1))
-        _Limit.users += 1
-    try:
-        yield 1 if hasattr(_worker, "is_busy") else _Limit.n_threads
-    finally:
+    limit = vars(_thread).setdefault("limit", _Limit())
+    if limit.users == 0:
         with _Limit.lock:
-            _Limit.users -= 1
-            if _Limit.users == 0:
-                _Limit.undo.close()
+            limit.n_threads = min((blas.num_threads for blas in _blas().lib_controllers), default=1)
+            if limit.n_threads > 1:
+                limit.undo.enter_context(_blas().limit(limits=1))
+    limit.users += 1
+    try:
+        yield 1 if hasattr(_thread, "is_busy") else limit.n_threads
+    finally:
+        limit.users -= 1
+        if limit.users == 0:
+            with _Limit.lock:
+                limit.undo.close()
 
 
 @contextmanager
@@ -72,13 +77,16 @@ def for_each(function: Callable[[Item], object], items: Sequence[Item]) -> None:
 
 def _threaded(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     with own_threads() as n_threads:
-        yield from (map if n_threads == 1 else _pool(n_threads, os.getpid()).map)(function, items)
+        if n_threads == 1:
+            yield from map(function, items)
+        else:
+            yield from _pool(n_threads, os.getpid()).map(own_threads()(function), items)
 
 
 @cache
 def _pool(n_threads: int, process: int) -> ThreadPoolExecutor:
     """Starting a thread costs as much as a block. A forked ``process`` needs a pool of its own."""
-    return ThreadPoolExecutor(n_threads, initializer=setattr, initargs=(_worker, "is_busy", True))
+    return ThreadPoolExecutor(n_threads, initializer=setattr, initargs=(_thread, "is_busy", True))
 
 
 @cache
