@@ -6,11 +6,11 @@ exact neighbours of a sample say how many components, cells and candidates the d
 """
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from ..arrays import Array, row_blocks
+from ..solvers.compiled import compiled
 from ..solvers.products import times, transposed_times
 from ..solvers.threads import for_each, in_threads
 
@@ -161,7 +161,7 @@ def _k_means(X: Array, n_cells: int) -> Array:
     return centers
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _keep_best(
     products: Array, half_norms: Array, ids: Array, askers: Array, keys: Array, best: Array
 ) -> None:
@@ -184,7 +184,7 @@ def _keep_best(
                 bar = heap[0]
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def _true_distances(Q: Array, rows: Array, X: Array, candidates: Array) -> Array:
     squares = np.full(candidates.shape, np.inf, np.float32)
     for i in range(len(rows)):

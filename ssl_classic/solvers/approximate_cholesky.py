@@ -7,9 +7,9 @@ subtracted, so weights of very different sizes lose no digits.
 """
 
 import numpy as np
-from numba import njit
 
 from ..arrays import Array, Matrix
+from .compiled import compiled
 
 
 class ApproximateCholesky:
@@ -34,7 +34,7 @@ class ApproximateCholesky:
         return X
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _eliminate(
     indptr: Array, indices: Array, data: Array, ground: Array, order: Array
 ) -> tuple[Array, Array, Array, Array]:
@@ -103,7 +103,7 @@ def _eliminate(
     return starts, targets, shares, pivots
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _doubled(values: Array) -> Array:
     larger = np.empty(2 * len(values), values.dtype)
     for i in range(len(values)):
@@ -111,7 +111,7 @@ def _doubled(values: Array) -> Array:
     return larger
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _sort_by(items: Array, count: int, keys: Array) -> None:
     """Shell sort in place: most lists hold a dozen items, where allocating would dominate."""
     gap = count
@@ -125,7 +125,7 @@ def _sort_by(items: Array, count: int, keys: Array) -> None:
             items[j] = item
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _substitute(
     order: Array,
     starts: Array,

@@ -113,9 +113,9 @@ def learn_rows(
 
 @cache
 def _compiled() -> Callable[..., None]:
-    import numba
+    from .compiled import compiled  # Numba is slow to import
 
-    return numba.njit(cache=True, nogil=True)(learn_rows)
+    return compiled()(learn_rows)
 
 
 class LinearLearners:
