@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 Array: TypeAlias = NDArray[Any]
 #: A dense array or a SciPy sparse array.
@@ -34,3 +35,14 @@ def row_blocks(n_rows: int, row_size: int, block_size: int = 2**17) -> list[slic
     """
     step = max(1, block_size // max(1, row_size))
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+
+
+def row_norms(X: Matrix, squared: bool = False) -> Array:
+    """Return the Euclidean length of each row, or its square."""
+    if sparse.issparse(X):
+        X = X.tocsr()
+        squared_X = sparse.csr_array((X.data**2, X.indices, X.indptr), X.shape)
+        squares = squared_X @ np.ones(X.shape[1], X.dtype)
+    else:
+        squares = np.einsum("ij,ij->i", X, X)
+    return squares if squared else np.sqrt(squares)

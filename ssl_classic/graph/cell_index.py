@@ -7,9 +7,8 @@ exact neighbours of a sample say how many components, cells and candidates the d
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import row_norms
 
-from ..arrays import Array, row_blocks
+from ..arrays import Array, row_blocks, row_norms
 from ..solvers.compiled import compiled
 from ..solvers.products import times, transposed_times
 from ..solvers.threads import for_each, in_threads

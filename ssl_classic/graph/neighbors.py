@@ -7,9 +7,8 @@ from scipy import sparse
 from scipy.spatial import KDTree
 from sklearn.metrics import pairwise_distances
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import row_norms
 
-from ..arrays import Array, Matrix, row_blocks
+from ..arrays import Array, Matrix, row_blocks, row_norms
 from ..solvers.kernels import squared_distances
 from ..solvers.threads import for_each
 from ..solvers.units import is_text_like, unlike_units

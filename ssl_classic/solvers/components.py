@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
-from sklearn.utils.extmath import row_norms
 
-from ..arrays import Array, Matrix
+from ..arrays import Array, Matrix, row_norms
 
 #: Up to this many features the covariance matrix is decomposed exactly.
 EXACT_FEATURES = 1000

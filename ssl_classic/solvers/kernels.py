@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils import check_random_state
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
+from sklearn.utils.extmath import safe_sparse_dot
 
-from ..arrays import Array, Matrix, Seed, row_blocks
+from ..arrays import Array, Matrix, Seed, row_blocks, row_norms
 from .scaling import distance_scaling, isotropic_scaling
 from .svm import weighted_gram
 from .threads import for_each, in_threads

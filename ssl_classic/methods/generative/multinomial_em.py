@@ -16,7 +16,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_non_negative
 
 from ...arrays import Array, Matrix
 from ...base import IterativeClassifier
@@ -156,7 +155,10 @@ class MultinomialEM(IterativeClassifier):
         return softmax(log_joint(self._model, self._documents(X)))
 
     def _documents(self, X: Matrix) -> Documents:
-        check_non_negative(X, "MultinomialEM, which models counts")
+        if X.min() < 0:
+            raise ValueError(
+                "Negative values in data passed to MultinomialEM, which models counts."
+            )
         X = X.astype(float, copy=False)
         lengths = X.sum(axis=1)
         has_words = lengths > 0
