@@ -41,8 +41,8 @@ def test_without_entropy_it_is_logistic_regression(blobs):
     X, y, y_true = blobs
     Z = range_scaling(X).apply(X)
     for model, labels in [(Entropy(0, tol=1e-12), y), (SoftmaxRegression(tol=1e-12), y_true)]:
-        peer = LogisticRegression(C=30, tol=1e-10, max_iter=5000).fit(
-            Z[labels >= 0], labels[labels >= 0]
+        peer = LogisticRegression(tol=1e-10, max_iter=5000).fit(
+            Z[labels >= 0], labels[labels >= 0], sample_weight=30
         )
         assert_allclose(model.fit(X, labels).predict_proba(X), peer.predict_proba(Z), atol=1e-4)
 
