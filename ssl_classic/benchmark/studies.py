@@ -63,12 +63,9 @@ def assumption_map(
         for value in np.linspace(harmless, worst, n_steps).round(4).tolist():
             name = f"{knob} {value:g}"
             settings[name] = knob, value
+            shape: dict[str, Any] = SIZES[assumption] | {parameter: value}
             problems[name] = make_problem(
-                assumption,
-                n_samples=n_samples,
-                **SIZES[assumption],
-                random_state=random_state,
-                **{parameter: value},
+                assumption, n_samples=n_samples, random_state=random_state, **shape
             )
     options = {"test_size": 0, "random_state": random_state} | options
     results = compare(estimators, problems, **options)
