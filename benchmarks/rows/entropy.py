@@ -22,7 +22,7 @@ def s5(data: Path) -> Iterator[Figure]:
     y = hide_labels(y_true, 200, random_state=0)
     seconds, model = timed(lambda: EntropyRegularizedLogisticRegression().fit(X, y))
     peer_seconds, peer = timed(lambda: LogisticRegression().fit(X, y_true))
-    steps = (model.entropy_weight_history_ > 0).sum()  # the supervised steps see 200 rows only
+    steps = (model.entropy_weight_history_ > 0).sum()  # the supervised start sees 200 rows only
     note = f"whole fit over its {steps} steps on all rows"
     yield speedup(
         "entropy regularisation, a step", seconds / steps, peer_seconds / peer.n_iter_[0], 3, note

@@ -75,8 +75,8 @@ def s7(data: Path) -> Iterator[Figure]:
         ours, model = timed(partial(like_svmlin(y, lam).fit, X, y))
         literal, (w, _) = timed(partial(multiple_switching, X, y, lam), repeats=1)
         target = 20 if isinstance(X, np.ndarray) else 3
-        note = f"SVMlin, recorded: {seconds} s, {seconds / ours:.3g}x ours"
-        yield speedup(f"linear TSVM against the literal loop, {name}", ours, literal, target, note)
+        yield speedup(f"linear TSVM against the literal loop, {name}", ours, literal, target)
+        yield speedup(f"the same against SVMlin's recorded time, {name}", ours, seconds, target)
 
         objective = svmlin_objective(X, y, lam, np.append(model.coef_, model.intercept_))
         note = (
