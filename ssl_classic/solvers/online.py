@@ -5,13 +5,13 @@ For each learner y is +1 or -1, x includes the constant bias feature, and m = y 
 
 import math
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from scipy import sparse
 
 from ..arrays import Array, Matrix, row_blocks
-from .products import times
+from .threads import for_each, in_threads
 
 LINEAR_RULES = ("perceptron", "averaged_perceptron", "pa", "pa1", "pa2", "cw", "alma")
 PERCEPTRON, AVERAGED, PA, PA1, PA2, CW, ALMA = range(len(LINEAR_RULES))
@@ -126,37 +126,54 @@ class LinearLearners:
     ) -> None:
         self.rule = LINEAR_RULES.index(rule)
         self.C, self.alpha, self.bias = float(C), float(alpha), float(bias)
-        self.W = np.zeros((n_features + 1, n_learners))
-        extra_rows = len(self.W) if self.rule in (AVERAGED, CW) else 0
-        self.extra = np.full((extra_rows, n_learners), float(self.rule == CW))
-        self.alma = np.repeat([[1.0], [0.0], [1.0]], n_learners, axis=1)
+        # The learners are independent, so two halves of many can take a thread each.
+        self._teams = row_blocks(n_learners, 1, max(8, -(-n_learners // 2)))
+        self._states = [self._new_state(n_features, t.stop - t.start) for t in self._teams]
         self.n_seen = 0
+
+    def _new_state(self, n_features: int, K: int) -> tuple[Array, Array, Array]:
+        """Return W, extra and alma as :func:`learn_rows` takes them."""
+        extra_rows = n_features + 1 if self.rule in (AVERAGED, CW) else 0
+        extra = np.full((extra_rows, K), float(self.rule == CW))
+        return np.zeros((n_features + 1, K)), extra, np.repeat([[1.0], [0.0], [1.0]], K, axis=1)
 
     def learn(self, X: Matrix, signs: Array, passes: Iterable[Array]) -> None:
         """Visit the rows of X in the order of each pass; ``signs`` is (n, K), +1 or -1."""
         n, d = X.shape
         if sparse.issparse(X):
-            values, columns, starts = X.data, X.indices, X.indptr
+            stored = X.data, X.indices, X.indptr
         else:
-            values, columns, starts = X.ravel(), np.arange(d), d * np.arange(n + 1)
-        work_a_row = (X.size // n + 5) * (self.W.shape[1] + 2)
-        state = (self.W, self.extra, self.alma, self.rule, self.C, self.alpha, self.bias)
+            stored = X.ravel(), np.arange(d), d * np.arange(n + 1)
+        work_a_row = (X.size // n + 5) * (signs.shape[1] + 2)
+        loop: Callable[..., None] = learn_rows
+        settings = self.rule, self.C, self.alpha, self.bias
+
+        def visit(rows: Array, team: int) -> None:
+            own_signs = np.ascontiguousarray(signs[:, self._teams[team]])
+            loop(*stored, own_signs, rows, *self._states[team], *settings, self.n_seen)
+
         for order in passes:
-            loop = _compiled() if (self.n_seen + n) * work_a_row > INTERPRETED_WORK else learn_rows
+            if (self.n_seen + n) * work_a_row > INTERPRETED_WORK:
+                loop = _compiled()
             for block in row_blocks(n, work_a_row, 10**8):  # Ctrl-C is heard between blocks
-                loop(values, columns, starts, signs, order[block], *state, self.n_seen)
+                for_each(partial(visit, order[block]), range(len(self._teams)))
                 self.n_seen += block.stop - block.start
 
     def weights(self) -> tuple[Array, Array]:
         """Return the (d, K) weights that score new rows, and the K intercepts."""
-        W = self.W
-        if self.rule == AVERAGED:
-            W = W - self.extra / (self.n_seen + 1)
-        elif self.rule == ALMA:
-            W = W * self.alma[2]
+        W = np.hstack([self._final(*state) for state in self._states])
         return W[:-1], W[-1] * self.bias
 
     def margins(self, X: Matrix) -> Array:
         """Return w . x for each row and learner."""
-        W, intercept = self.weights()
-        return times(X, W) + intercept
+
+        def of_team(state: tuple[Array, Array, Array]) -> Array:
+            W = self._final(*state)
+            return X @ W[:-1] + W[-1] * self.bias
+
+        return np.hstack(list(in_threads(of_team, self._states)))
+
+    def _final(self, W: Array, extra: Array, alma: Array) -> Array:
+        if self.rule == AVERAGED:
+            return W - extra / (self.n_seen + 1)
+        return W * alma[2] if self.rule == ALMA else W
