@@ -11,6 +11,7 @@ html_title = "ssl_classic"
 default_role = "literal"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
+strip_signature_backslash = True  # keeps the trailing underscore of fitted attributes
 # scikit-learn adds these to every estimator, with links into its own manual.
 autodoc_default_options = {"exclude-members": "set_score_request, set_partial_fit_request"}
 

@@ -5,7 +5,14 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from ssl_classic import GraphSpreading, UncertaintyAwareSelfTraining, hide_labels
+from ssl_classic import (
+    ClusterThenLabel,
+    GraphSpreading,
+    PoissonLearning,
+    SelfTraining,
+    UncertaintyAwareSelfTraining,
+    hide_labels,
+)
 from ssl_classic.shares import evident_shares
 from ssl_classic.solvers.units import class_separation
 from tests.estimators import NAMES, build
@@ -57,3 +64,20 @@ def test_uncertainty_aware_self_training_does_not_flood_a_class_when_balancing_s
     y = hide_labels(y_true, 30, random_state=0)
     model = UncertaintyAwareSelfTraining(random_state=0).fit(X, y)
     assert np.mean(model.pseudo_labels_ == 0) < 0.5
+
+
+@pytest.mark.parametrize(
+    "model", [SelfTraining(random_state=0), ClusterThenLabel(random_state=0)], ids=repr
+)
+def test_a_few_long_texts_do_not_decide_for_all(model):
+    rng, y = np.random.default_rng(0), np.arange(900) % 3
+    topics = rng.dirichlet(np.full(3000, 0.05), 3) + rng.dirichlet(np.full(3000, 0.05))
+    lengths = 10 + rng.lognormal(2.5, 2, 900)
+    X = sparse.csr_array(rng.poisson(topics[y] * lengths[:, None]))
+    assert np.mean(model.fit_predict(X, hide_labels(y, per_class=5, random_state=0)) == y) > 0.97
+
+
+def test_poisson_learning_heeds_many_labels_of_unequal_classes():
+    X = np.random.default_rng(0).uniform(size=(1500, 2))
+    y = (X[:, 0] > 0.88).astype(int)
+    assert np.mean(PoissonLearning().fit_predict(X, hide_labels(y, 100, random_state=0)) == y) > 0.9

@@ -11,7 +11,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import MinMaxScaler, Normalizer
 from sklearn.utils import get_tags
 
 import ssl_classic
@@ -21,6 +21,7 @@ from ..datasets.dataset import Dataset
 from ..labels import UNLABELED
 from ..methods.supervised import LabeledOnly, final_step
 from ..model_selection.encoding import FrameEncoder
+from ..solvers.units import is_text_like
 
 BASELINE = "LabeledOnly"
 THE_SIX = (
@@ -66,6 +67,7 @@ def named_estimator(name: str, data: Dataset) -> Any:
         steps.append(CountVectorizer() if name == "MultinomialEM" else TfidfVectorizer())
         X = clone(steps[0]).fit_transform(X)
     if sparse.issparse(X) and not get_tags(estimator).input_tags.sparse:
+        steps += [Normalizer()] if is_text_like(X) else []
         steps.append(TruncatedSVD(min(DENSE_COMPONENTS, *X.shape)))
     return make_pipeline(*steps, estimator) if steps else estimator
 

@@ -19,8 +19,8 @@ from .files import (
     suffix_of,
 )
 
-#: How many lines CleverCSV sees.
-SAMPLE_LINES = 200
+#: How much CleverCSV sees.
+SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 200_000
 #: A tab-separated cell that goes on after its closing quotation mark.
 QUOTED_START = re.compile(r'(^|\t)"[^"\t]+"[^"\t\r\n]')
 
@@ -75,9 +75,8 @@ def split_lines(path: FilePath, lines: list[str], encoding: str, separator: str 
     if separator is not None and len(separator) != 1:
         raise ValueError(f"The separator must be one character, got {separator!r}.")
     # A tab at either end of a line stays: it borders an empty cell.
-    sample = "\n".join(
-        line.strip(" \r\n") for line in islice(filter(str.strip, lines), SAMPLE_LINES)
-    )
+    first = [line.strip(" \r\n") for line in islice(filter(str.strip, lines), SAMPLE_LINES)]
+    sample = "\n".join(first[: 10 + SAMPLE_CHARACTERS // max(map(len, first), default=1)])
     # Sentences have more spaces than their rows have tabs.
     candidates = ",;\t|" if sample.count("\t") > sample.count("\n") / 2 else ",;\t| "
     dialect = clevercsv.Detector().detect(

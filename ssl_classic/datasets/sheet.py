@@ -56,7 +56,8 @@ def find_sheet(grid: Grid, target: str | int | None, header: bool | None = None)
         chosen = names[-1] if target is None else _column_named(grid, names, target)
         return Sheet(grid, grid.cells.set_axis(names, axis=1), None, chosen)
 
-    filled = grid.cells.apply(as_texts) != ""
+    texts = as_texts(pd.Series(grid.cells.to_numpy().ravel())).to_numpy()
+    filled = pd.DataFrame(texts.reshape(grid.cells.shape) != "", grid.cells.index)
     cells = grid.cells[filled.any(axis=1)]
     if cells.shape[1] < 2 or cells.empty:
         fix = "--separator, or --format for sparse text" if grid.records else "--sheet"

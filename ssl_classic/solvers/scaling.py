@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Array, Matrix, row_blocks
+from ..arrays import Array, Matrix, row_blocks, row_norms
 from .threads import for_each, in_threads
 from .units import class_separation, extremes, is_text_like, ordinary_extremes, unlike_units
 
@@ -50,6 +50,23 @@ class Scaling(NamedTuple):
     def from_original(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
         """Invert :meth:`to_original`."""
         return coef * self.scale, intercept + coef @ self.center
+
+
+class TextLengths:
+    """Give texts one length, or the few long ones would decide everything. Other rows pass."""
+
+    def __init__(self, X: Matrix) -> None:
+        self._are_texts = is_text_like(X)
+        if self._are_texts:
+            self._weights = range_scaling(sparse.csr_array(X))
+
+    def remove(self, X: Matrix) -> Matrix:
+        """Return X, with each row divided by its length if the rows are texts."""
+        if not self._are_texts:
+            return X
+        X = sparse.csr_array(X)
+        lengths = row_norms(self._weights.apply(X))
+        return sparse.csr_array(sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ X)
 
 
 def working_dtype(X: Matrix) -> type:

@@ -14,7 +14,7 @@ from sklearn.utils.extmath import randomized_svd
 from ...arrays import Array, Matrix, row_blocks
 from ...labels import UNLABELED, one_hot
 from ...solvers.outliers import far_outliers
-from ...solvers.scaling import Scaling, isotropic_scaling, range_scaling
+from ...solvers.scaling import Scaling, TextLengths, isotropic_scaling, range_scaling
 
 #: The numbers of clusters that are tried, for each class.
 CLUSTERS_PER_CLASS = (1, 2, 3, 4, 6, 10)
@@ -41,26 +41,29 @@ def choose_kmeans(X: Matrix, codes: Array, rng: np.random.RandomState) -> Pipeli
     pool = rng.permutation(np.flatnonzero(codes == UNLABELED))[:SAMPLE_ROWS]
     rows = np.concatenate([labeled, pool])
     rows = np.delete(rows, far_outliers(X[rows], codes[rows] != UNLABELED))
-    sample = X[rows]
+    lengths = TextLengths(X[rows])
+    sample = lengths.remove(X[rows])
     scaling = range_scaling(sample, codes[rows])
-    if sparse.issparse(X) or scaling.scale.max() <= 3 * scaling.scale.min():
+    if sparse.issparse(sample) or scaling.scale.max() <= 3 * scaling.scale.min():
         scaling = isotropic_scaling(sample)  # the ranges are alike, so one unit serves
     Z = scaling.apply(sample)
     basis = randomized_svd(Z, min(MAX_COMPONENTS, *Z.shape), random_state=rng)[2].T
 
     V, Y = Z @ basis, one_hot(codes[labeled], codes.max() + 1)
-    candidates = _candidates(V, Y, not sparse.issparse(X), rng)
+    candidates = _candidates(V, Y, not sparse.issparse(sample), rng)
     centers = min(candidates, key=lambda candidate: candidate[0])[1]
     width = centers.shape[1]
     limit = 2 * np.abs(V).max()
-    projection = partial(project, scaling=scaling, basis=basis[:, :width], limit=limit)
+    projection = partial(
+        project, lengths=lengths, scaling=scaling, basis=basis[:, :width], limit=limit
+    )
     return make_pipeline(FunctionTransformer(projection), KMeans(len(centers), init=centers))
 
 
-def project(X: Matrix, scaling: Scaling, basis: Array, limit: float) -> Array:
+def project(X: Matrix, lengths: TextLengths, scaling: Scaling, basis: Array, limit: float) -> Array:
     """Return the rows' principal components. An outlier is pulled in, so that it takes no mean."""
     blocks = row_blocks(X.shape[0], X.size // X.shape[0], 2**20)
-    V = np.vstack([scaling.apply(X[rows]) @ basis for rows in blocks])
+    V = np.vstack([scaling.apply(lengths.remove(X[rows])) @ basis for rows in blocks])
     return V / np.maximum(1, np.abs(V).max(axis=1, keepdims=True) / (limit or 1))
 
 

@@ -76,7 +76,8 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
         As in :class:`GraphPropagation`.
     class_shares : array-like of shape (K,), optional
         Known shares, in the order of ``classes_``. Each column of U is then shifted until its
-        class has that share of the rows. Without them, classes come out about equally large.
+        class has that share of the rows. By default this is done only if many labels, in
+        unequal numbers, plainly contradict the result.
     verbose : bool, default=False
 
     References
@@ -101,7 +102,7 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
         self.verbose = verbose
 
     def _fit_scores(self, X: Matrix, codes: Array) -> Array:
-        self._shares = None
+        self._counts, self._shares = np.bincount(codes[self.labeled_]), None
         if self.class_shares is not None:
             self._shares = check_shares("class_shares", self.class_shares, len(self.classes_))
         return super()._fit_scores(X, codes)
@@ -114,4 +115,10 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
         return np.asarray((F + (sources(Y, components(W)) + W @ F) / degrees_of(W)) / 2)
 
     def _calibrate(self, F: Array, rows_per_node: Array) -> Array:
-        return F if self._shares is None else shift_to_shares(F, self._shares)
+        if self._shares is not None:
+            return shift_to_shares(F, self._shares)
+        won = np.bincount(F.argmax(axis=1), rows_per_node, F.shape[1]) / rows_per_node.sum()
+        labels_are_a_sample = self._counts.mean() >= 15 and np.ptp(self._counts) > 1
+        if labels_are_a_sample and np.abs(won - self._prior).sum() / 2 > 0.15:
+            return shift_to_shares(F, self._prior.tolist())
+        return F
