@@ -28,6 +28,13 @@ def take_rows(X: Table, rows: Array) -> Table:
     return X[rows]
 
 
+def stack_rows(top: Matrix, bottom: Matrix) -> Matrix:
+    """Put one matrix above another. The result is sparse if either is."""
+    if sparse.issparse(top) or sparse.issparse(bottom):
+        return sparse.vstack([sparse.csr_array(top), sparse.csr_array(bottom)], "csr")
+    return np.vstack([top, bottom])
+
+
 def row_blocks(n_rows: int, row_size: int, block_size: int = 2**17) -> list[slice]:
     """Cut ``n_rows`` rows of ``row_size`` numbers into slices of about ``block_size`` numbers.
 

@@ -16,6 +16,7 @@ from ..base import (
     class_scores,
     seeded_clone,
 )
+from ..graph.given import is_precomputed
 from ..parameters import check_integer, check_real
 from ..solvers.scaling import TextLengths, range_scaling, working_dtype
 from ..solvers.softmax import cross_entropy, fit_linear, logits, softmax
@@ -168,7 +169,7 @@ def supervised_twin(estimator: Any) -> Any:
     """
     final = final_step(estimator)
     parameters = final.get_params(deep=False)
-    if isinstance(parameters.get("graph"), str) and parameters["graph"] == "precomputed":
+    if is_precomputed(parameters.get("graph")):
         return LabeledOnly(DummyClassifier())
     if weights := [name for name in UNLABELED_WEIGHTS if name in parameters]:
         twin = clone(estimator)

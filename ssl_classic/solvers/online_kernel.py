@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
-from ..arrays import Array, Matrix, row_blocks
+from ..arrays import Array, Matrix, row_blocks, stack_rows
 
 #: Every row may have to be stored and compared with every other.
 MAX_STORED_ROWS = 30_000
@@ -29,10 +28,7 @@ class KernelLearners:
                 f"{MAX_STORED_ROWS:,}. Use a linear algorithm, after scikit-learn's Nystroem or "
                 "PolynomialCountSketch if the boundary must bend."
             )
-        if sparse.issparse(X) or sparse.issparse(self.support):
-            rows = sparse.vstack([sparse.csr_array(self.support), sparse.csr_array(X)], "csr")
-        else:
-            rows = np.vstack([self.support, X])
+        rows = stack_rows(self.support, X)
         A = np.vstack([self.A, np.zeros(signs.shape)])
         for order in passes:
             for block in row_blocks(n, 1, 256):

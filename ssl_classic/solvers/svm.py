@@ -58,7 +58,6 @@ class SquaredHingeSVM:
         self._origin = origin
         self._factor: Array | None = None
         self._credit = 0.0
-        self.n_steps = 0
         self.theta = np.zeros((n_outputs, d + 1)) if start is None else start
         self.outputs = np.zeros((n_outputs, n)) if start is None else self._outputs_of(start)
         self.objective = np.inf
@@ -73,7 +72,6 @@ class SquaredHingeSVM:
 
     def _step(self, Y: Array, cost: Array) -> float:
         """Minimise along one direction, and return the gain."""
-        self.n_steps += 1
         costs = margin_costs(Y, cost)
         shortfall = 1 - margins(Y, self.outputs)
         curvature = (shortfall > 0) * (2 * costs)

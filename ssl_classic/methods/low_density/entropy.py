@@ -133,8 +133,9 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
         lam, counts = 0.0, np.bincount(given)
         fit = solve(features[:l], partial(cross_entropy, codes=given), tol=self.tol)
         record(fit.objective, fit.coef, fit.intercept)  # the supervised start counts as one step
-        q = pool_shares(counts, logits(features[l:], fit.coef, fit.intercept - np.log(counts)))
-        if self.class_shares is not None:
+        if self.class_shares is None:
+            q = pool_shares(counts, logits(features[l:], fit.coef, fit.intercept - np.log(counts)))
+        else:
             q = np.array(check_shares("class_shares", self.class_shares, K))
         q = (counts + u * q) / (l + u)  # the pool's shares, as shares of all rows
         for share in ANNEALING if u and self.entropy_weight else ():

@@ -20,11 +20,10 @@ The intercept is the weight of one more feature that is always 1. The loops are 
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ...arrays import Array, Matrix, Seed, Table
+from ...arrays import Array, Matrix, Seed, Table, stack_rows
 from ...base import SemiSupervisedClassifier
 from ...labels import UNLABELED, encode_against, encode_labels
 from ...parameters import check_choice, check_integer, check_real
@@ -144,12 +143,7 @@ class OnlineClassifier(SemiSupervisedClassifier):
             scores = self._learn(X, codes, n_passes=1, shuffle=False)
         else:  # a few rows cannot set the scale for good, so they are kept and learned anew
             X_early, y_early = self._early
-            is_sparse = sparse.issparse(X) or sparse.issparse(X_early)
-            rows = (
-                sparse.vstack(list(map(sparse.csr_array, [X_early, X])), "csr")
-                if is_sparse
-                else np.vstack([X_early, X])
-            )
+            rows = stack_rows(X_early, X)
             y_all = np.append(y_early, codes)
             self._start(X.shape[1])
             scores = self._learn(rows, y_all, n_passes=1, shuffle=False)[len(y_early) :]
