@@ -1,0 +1,81 @@
+"""Every estimator with no arguments on every data set, beside its supervised twin.
+
+``python -m benchmarks.defaults DATA [NAME ...]`` runs all estimators and sets, or those named. A
+cell is the error on the unlabeled rows, then the twin's. It is starred if, in some draw, the
+estimator gave one class 98% of the rows.
+"""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from ssl_classic import hide_labels, supervised_twin
+from ssl_classic.base import seeded_clone
+from ssl_classic.benchmark.estimators import named_estimator
+from ssl_classic.benchmark.studies import BOOK_SETS
+from ssl_classic.datasets import Dataset, load_benchmark
+from tests.estimators import NAMES
+
+from .harness import error, load_npz
+
+ROWS, DRAWS = 4000, 3
+SUPERVISED = ("SoftmaxRegression", "ExactTransductiveSVM")  # the second is for tiny pools
+
+
+def sets(data: Path) -> Iterator[tuple[str, Any, Any]]:
+    for name in BOOK_SETS:
+        draw = load_benchmark(name)
+        yield name, draw.X, draw.y_true
+    for path in sorted(data.glob("*.npz")):
+        arrays = load_npz(data, path.stem)
+        if "X" in arrays and "y" in arrays:
+            known = np.flatnonzero(arrays["y"] >= 0)
+            yield path.stem.split("_", 1)[-1], arrays["X"][known], arrays["y"][known]
+    bank = pd.read_csv(data / "bank_marketing.csv")
+    yield "bank", bank.iloc[:, :-1], pd.factorize(bank["y"])[0]
+    adult = pd.read_csv(data / "adult.csv.gz", header=None).rename(columns=str)
+    yield "adult", adult.iloc[:, :-1], pd.factorize(adult.iloc[:, -1].str.strip(" ."))[0]
+
+
+def draws(X: Any, y_true: Any) -> Iterator[Dataset]:
+    """At most 4,000 random rows, of which 100 are labeled, or 10 a class if that is more."""
+    for seed in range(DRAWS):
+        rows = np.random.default_rng(seed).permutation(len(y_true))[:ROWS]
+        y = hide_labels(y_true[rows], max(100, 10 * (1 + int(y_true.max()))), random_state=seed)
+        yield Dataset(X.iloc[rows] if hasattr(X, "iloc") else X[rows], y, y_true[rows])
+
+
+def cell(name: str, X: Any, y_true: Any) -> str:
+    errors, collapsed = [], False
+    for draw in draws(X, y_true):
+        model = seeded_clone(named_estimator(name, draw), 0)
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                answers = [m.fit_predict(draw.X, draw.y) for m in (model, supervised_twin(model))]
+            except ValueError as refusal:
+                if "Negative values" not in str(refusal):
+                    raise
+                return "no counts"
+        errors.append([error(answer, draw.y_true, draw.y) for answer in answers])
+        collapsed |= pd.Series(answers[0][np.isnan(draw.y)]).value_counts(True).max() > 0.98
+    return "{:.0f} / {:.0f}".format(*np.mean(errors, axis=0)) + "*" * bool(collapsed)
+
+
+def main() -> None:
+    names = [n for n in NAMES if n in sys.argv] or [n for n in NAMES if n not in SUPERVISED]
+    found = list(sets(Path(sys.argv[1])))
+    print("| |", " | ".join(names), "|\n|" + "---|" * (len(names) + 1))
+    with Parallel(-1) as parallel:
+        for title, X, y_true in [each for each in found if each[0] in sys.argv] or found:
+            cells = parallel(delayed(cell)(name, X, y_true) for name in names)
+            print(f"| {title} |", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
