@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .sheet import Sheet, as_texts
+from ..arrays import Array
+from .sheet import Sheet, rewritten, stacked_texts, unstacked
 
 #: These stand for a missing value among numbers or dates. Among categories only "" and "?" do.
-MISSING = r"(?i)|\?|-+|\.|na|n/a|nan|nat|null|none|#[a-z/0]+[!?]?"
+MISSING = r"|\?|-+|\.|na|n/a|nan|nat|null|none|#[a-z/0]+[!?]?"
 DATE = (
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|\d\d? [A-Za-z]{3,9} \d{4})"
     r"([ T]\d\d?:\d\d.*)?"
@@ -28,74 +29,73 @@ def typed_columns(
     sheet: Sheet, names: list[str], categorical: Collection[str], decimal: str | None
 ) -> pd.DataFrame:
     """Return the columns ``names``, with NaN for a missing value."""
-    stored = {name: sheet.rows[name].infer_objects() for name in names}
-    texts = {
-        name: as_texts(column)
-        for name, column in stored.items()
-        if column.dtype.kind not in "biufmM" or name in categorical
-    }
-    present = {
-        name: column[~_matches(column, MISSING)]
-        for name, column in texts.items()
+    table = sheet.rows[names] if sheet.grid.records else sheet.rows[names].infer_objects()
+    cells = table.loc[
+        :,
+        [dtype.kind not in "biufmM" or name in categorical for name, dtype in table.dtypes.items()],
+    ]
+    texts = stacked_texts(cells)
+    is_present = unstacked(~texts.str.fullmatch(f"(?:{MISSING})", case=False), cells)
+    bare = rewritten(texts, ~texts.str.fullmatch("[ -#%-~]*[0-9]"), _without_format)
+    numbers = {mark: unstacked(_numbers(bare, mark), cells) for mark in decimal or ".,"}
+    readings = {
+        name: {mark: values[is_present[:, j], j] for mark, values in numbers.items()}
+        for j, name in enumerate(cells.columns)
         if name not in categorical
     }
-    readings = {
-        name: {mark: _numbers(column, mark) for mark in decimal or ".,"}
-        for name, column in present.items()
-    }
     marks_in_use = {mark for both in readings.values() if (mark := _better_mark(both))}
-    for name, column in texts.items():
-        values = None
-        if name in present:
-            values = _as_numbers(sheet, present[name], readings[name], marks_in_use)
-            values = _as_dates(sheet, present[name]) if values is None else values
+    columns = dict(table.drop(columns=cells.columns).items())
+    for j, name in enumerate(cells.columns):
+        own = texts.array[j * len(cells) : (j + 1) * len(cells)]
+        column, values = pd.Series(own, cells.index, name=name), None
+        if name in readings:
+            present = column if is_present[:, j].all() else column[is_present[:, j]]
+            values = _as_numbers(sheet, present, readings[name], marks_in_use)
+            values = _as_dates(sheet, present) if values is None else values
         if values is None:
-            values = column.where(~column.isin(["", "?"]))
-        stored[name] = values.astype("category") if name in categorical else values
-    return pd.DataFrame(stored, index=sheet.rows.index)
+            values = column.astype(object).where(~column.isin(["", "?"]))
+        columns[name] = values.astype("category") if name in categorical else values
+    return pd.DataFrame({name: columns[name] for name in names}, index=table.index)
 
 
-def _matches(texts: pd.Series, pattern: str) -> pd.Series:
-    return texts.isin(list(filter(re.compile(pattern).fullmatch, texts.unique())))
+def _all_match(texts: pd.Series, pattern: str) -> bool:
+    return all(map(re.compile(pattern).fullmatch, texts.unique()))
 
 
 def _numbers(texts: pd.Series, decimal: str) -> pd.Series:
     """Read numbers with this decimal mark and any other between thousands; NaN for the rest."""
     group = "[ '.,]".replace(decimal, "")
     whole, point = rf"(\d+|[1-9]\d?\d?({group}\d\d\d)+)", re.escape(decimal)
-    number = re.compile(
-        rf"[-+]?({whole}({point}\d*)?|{point}\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I
-    )
-    plain = str.maketrans(dict.fromkeys(group[1:-1]) | {decimal: "."})
-    bare = {text: _without_format(text) for text in texts.unique()}
-    values = {t: float(b.translate(plain)) for t, b in bare.items() if number.fullmatch(b)}
-    return texts.map(values).astype(float)
+    number = rf"(?:[-+]?({whole}({point}\d*)?|{point}\d+)(e[-+]?\d+)?|[-+]?inf(inity)?)"
+    plain = texts.where(texts.str.fullmatch(number, case=False)).str.replace(group, "", regex=True)
+    return plain.str.replace(decimal, ".").astype("float64[pyarrow]").astype(float)
 
 
 def _without_format(text: str) -> str:
     """Drop a currency or percent sign, and turn a printer's or an accountant's minus into "-"."""
-    if text.isascii() and text[-1].isdigit() and "$" not in text:
-        return text
+    if not text.isascii():  # the digits of other scripts
+        text = re.sub(r"\d", lambda digit: str(int(digit[0])), text)
     text = UNIT.sub("", text.replace("\N{MINUS SIGN}", "-"), count=1)
     return f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text
 
 
-def _better_mark(readings: dict[str, pd.Series]) -> str | None:
+def _better_mark(readings: dict[str, Array]) -> str | None:
     """Return the decimal mark that reads most of a column, and more of it than the other does."""
-    best, *others = sorted(readings, key=lambda mark: -readings[mark].count())
-    count = readings[best].count()
-    is_clear = all(count > readings[mark].count() for mark in others)
-    return best if is_clear and count > len(readings[best]) / 2 else None
+    counts = {mark: np.count_nonzero(~np.isnan(values)) for mark, values in readings.items()}
+    best, *others = sorted(counts, key=lambda mark: -counts[mark])
+    is_clear = all(counts[best] > counts[mark] for mark in others)
+    return best if is_clear and counts[best] > len(readings[best]) / 2 else None
 
 
 def _as_numbers(
-    sheet: Sheet, texts: pd.Series, readings: dict[str, pd.Series], marks_in_use: set[str]
+    sheet: Sheet, texts: pd.Series, readings: dict[str, Array], marks_in_use: set[str]
 ) -> pd.Series | None:
     mark = _better_mark(readings) or min(marks_in_use if len(marks_in_use) == 1 else ".")
     values = readings[mark] if mark in readings else next(iter(readings.values()))
-    slips = values.isna()
+    slips = np.isnan(values)
     if slips.any():
-        if slips.sum() > max(1, SLIP_SHARE * len(values)) or values.nunique() <= FEW_LEVELS:
+        n_levels = len(np.unique(values[~slips]))
+        if slips.sum() > max(1, SLIP_SHARE * len(values)) or n_levels <= FEW_LEVELS:
             return None
         cause = "is not a number. Correct it, or name the column with --categorical or --ignore."
         raise _error(sheet, texts, slips, cause)
@@ -106,14 +106,14 @@ def _as_numbers(
         unclear = readings["."] != readings[","]
         if unclear.any():
             raise _error(sheet, texts, unclear, "has two readings. Give --decimal . or --decimal ,")
-    return values
+    return pd.Series(values, texts.index)
 
 
 def _as_dates(sheet: Sheet, texts: pd.Series) -> pd.Series | None:
-    if not _matches(texts, DATE).all():
+    if not _all_match(texts, DATE):
         return None
     orders: list[dict[str, Any]] = [{"format": "ISO8601"}]
-    if not _matches(texts, r"\d{4}.*").all():
+    if not _all_match(texts, r"\d{4}.*"):
         # Where the year has two digits, pandas would settle the order for each cell on its own.
         could_be_month = ~(texts.str.extract(r"^(\d\d?)[-/.](\d+)").astype(float) > 12).any()
         orders = [{"dayfirst": bool(place)} for place in (0, 1) if could_be_month[place]]
@@ -129,6 +129,6 @@ def _as_dates(sheet: Sheet, texts: pd.Series) -> pd.Series | None:
     return readings[0]
 
 
-def _error(sheet: Sheet, texts: pd.Series, wrong: pd.Series, cause: str) -> ValueError:
-    row = wrong.idxmax()
+def _error(sheet: Sheet, texts: pd.Series, wrong: Array, cause: str) -> ValueError:
+    row = texts.index[np.argmax(wrong)]
     return sheet.grid.error(row, f"{texts[row][:40]!r} {cause}", str(texts.name))

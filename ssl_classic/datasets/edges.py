@@ -75,11 +75,11 @@ def read_edge_list(
     _refuse(label_grid, listed[0] == "", "a label needs a node.")
     listed = listed.drop_duplicates()
     _refuse(label_grid, listed[0].duplicated(), "this node already has another label.")
-    if not listed[0].isin(edges[[0, 1]].to_numpy().ravel()).any():
+    codes, nodes = pd.concat([listed[0], edges[[0, 1]].stack()], ignore_index=True).factorize()
+    ends = np.sort(codes[len(listed) :].reshape(-1, 2)).T
+    if not (ends < len(listed)).any():
         raise FileError(labels, None, f"none of these nodes occurs in {path}.")
 
-    nodes = pd.Index(pd.unique(np.concatenate([listed[0], edges[[0, 1]].to_numpy().ravel()])))
-    ends = np.sort([nodes.get_indexer(edges[0]), nodes.get_indexer(edges[1])], axis=0)
     once = weights.groupby(list(ends.astype(np.int32))).max()
     places = tuple(once.index.get_level_values(level).to_numpy(np.int32) for level in (0, 1))
     upper = sparse.triu(sparse.coo_array((once.to_numpy(float), places), (len(nodes),) * 2), k=1)

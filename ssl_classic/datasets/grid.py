@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 import clevercsv
+import numpy as np
 import pandas as pd
 
 from .files import (
@@ -97,20 +98,22 @@ def split_lines(path: FilePath, lines: list[str], encoding: str, separator: str 
         skipinitialspace=True,
         strict=True,  # or an unclosed quote would swallow the rest of the file
     )
-    rows, records, numbers, start = [], [], [], 0
+    texts, lengths, records, numbers, start = [], [], [], [], 0
     csv.field_size_limit(2**31 - 1)
     try:
         for row in reader:
-            rows.append(row)
+            texts.extend(row)
+            lengths.append(len(row))
             records.append("".join(lines[start : reader.line_num]))
             numbers.append(start + 1)
             start = reader.line_num
     except csv.Error as error:
         cause = f"a quotation mark is not closed, or text follows it ({error})."
         raise FileError(path, f"line {start + 1}", cause) from None
-    widths = pd.Series(map(len, rows), index=numbers)
-    widest = widths.max()
-    cells = pd.DataFrame([row + [""] * (widest - len(row)) for row in rows], numbers, dtype=object)
+    widths = pd.Series(np.array(lengths), index=np.array(numbers))
+    padded = np.full((len(widths), widths.max()), "", dtype=object)
+    padded[np.arange(widths.max()) < widths.to_numpy()[:, None]] = np.array(texts, dtype=object)
+    cells = pd.DataFrame(padded, widths.index, dtype=object)
     return Grid(path, cells, widths, records, separator, encoding)
 
 

@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import clevercsv
+import numpy as np
 import pandas as pd
 
+from ..arrays import Array
 from .files import FileError, note
 from .grid import Grid
 
@@ -42,7 +46,25 @@ def tidy(cell: Any) -> str:
 def as_texts(column: pd.Series) -> pd.Series:
     """Return each cell as tidy text, and "" for an empty one."""
     texts = column.astype(object).where(column.notna(), "").astype(str)
-    return texts.map({text: tidy(text) for text in texts.unique()}).astype(object)
+    return rewritten(texts, texts.str.contains("[^!-~]"), tidy)
+
+
+def rewritten(texts: pd.Series, which: pd.Series, rewrite: Callable[[str], str]) -> pd.Series:
+    """Apply a function to the cells of a mask, once for each distinct text."""
+    codes, distinct = texts[which].factorize()
+    texts = texts.copy()
+    texts[which] = np.array(list(map(rewrite, distinct.tolist())), dtype=object)[codes]
+    return texts
+
+
+def stacked_texts(cells: pd.DataFrame) -> pd.Series:
+    """Return the tidy text of one column after another, so that one call can treat them all."""
+    return as_texts(pd.Series(cells.to_numpy(dtype=object).ravel("F"), dtype=object))
+
+
+def unstacked(values: pd.Series, cells: pd.DataFrame) -> Array:
+    """Return a value for each of the ``stacked_texts`` in the shape of the cells."""
+    return values.to_numpy().reshape(cells.shape, order="F")
 
 
 def find_sheet(grid: Grid, target: str | int | None, header: bool | None = None) -> Sheet:
@@ -56,8 +78,7 @@ def find_sheet(grid: Grid, target: str | int | None, header: bool | None = None)
         chosen = names[-1] if target is None else _column_named(grid, names, target)
         return Sheet(grid, grid.cells.set_axis(names, axis=1), None, chosen)
 
-    texts = as_texts(pd.Series(grid.cells.to_numpy().ravel())).to_numpy()
-    filled = pd.DataFrame(texts.reshape(grid.cells.shape) != "", grid.cells.index)
+    filled = pd.DataFrame(unstacked(stacked_texts(grid.cells) != "", grid.cells), grid.cells.index)
     cells = grid.cells[filled.any(axis=1)]
     if cells.shape[1] < 2 or cells.empty:
         fix = "--separator, or --format for sparse text" if grid.records else "--sheet"
@@ -110,22 +131,21 @@ def _refuse_sparse_text(grid: Grid, cells: pd.DataFrame) -> None:
 
 def _has_header(cells: pd.DataFrame) -> bool:
     # Only the first row is in question, so the sample is handed over in the plainest dialect.
-    sample = cells.head(21).apply(as_texts).replace(r"[^\w.+-]", "_", regex=True)
-    return len(cells) > 1 and clevercsv.Detector().has_header(
-        sample.to_csv(index=False, header=False)
-    )
+    top = cells.head(21)
+    sample = unstacked(stacked_texts(top).map(partial(re.compile(r"[^\w.+-]").sub, "_")), top)
+    return len(cells) > 1 and clevercsv.Detector().has_header("\n".join(map(",".join, sample)))
 
 
 def _row_that_holds(grid: Grid, cells: pd.DataFrame, target: str) -> int:
-    top = cells.head(HEADER_DEPTH).map(tidy)
-    top = top[(top != "").sum(axis=1) > 1]
-    found = top.index[(top.map(str.casefold) == tidy(target).casefold()).any(axis=1)]
-    if len(found):
-        return int(found[0])
-    widest = (top != "").sum(axis=1).idxmax() if len(top) else cells.index[0]
+    top = {row: list(map(tidy, cells.loc[row])) for row in cells.index[:HEADER_DEPTH]}
+    counts = {row: len(texts) - texts.count("") for row, texts in top.items()}
+    for row, texts in top.items():
+        if counts[row] > 1 and tidy(target).casefold() in map(str.casefold, texts):
+            return int(row)
+    widest = max(counts, key=counts.__getitem__)
     raise grid.error(
         widest,
-        f"no column {target!r} among {_listing(cells.loc[widest].map(tidy).tolist())}. "
+        f"no column {target!r} among {_listing(top[widest])}. "
         "In a file without a header, give the column's number, counted from 1.",
     )
 
@@ -162,7 +182,8 @@ def _check_widths(grid: Grid, filled: pd.DataFrame, first: int, target: int) -> 
         return
     widths = grid.widths[filled.index]
     width = max(grid.widths[first], target + 1)
-    last_name = max(c for c in range(width) if tidy(grid.cells.at[first, c]) or c == target)
+    names = grid.cells.loc[first].tolist()
+    last_name = max(c for c in range(width) if tidy(names[c]) or c == target)
     wrong = (widths < last_name + (last_name != target)) | filled.iloc[:, width:].any(axis=1)
     if wrong.any():
         row = wrong.idxmax()

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -107,7 +108,7 @@ class FrameEncoder(TransformerMixin, BaseEstimator):
 def _kind(column: pd.Series) -> str:
     if _holds(_numbers, column) and not isinstance(column.dtype, pd.CategoricalDtype):
         values = _numbers(column)
-        if values.nunique(dropna=False) == 1:
+        if np.isnan(values).all() or (values == values[0]).all():
             return "constant"
         return "identifier" if _is_counter(values, str(column.name)) else "number"
     texts = _texts(column)
@@ -125,12 +126,13 @@ def _kind(column: pd.Series) -> str:
     return "category"
 
 
-def _is_counter(values: pd.Series, name: str) -> bool:
+def _is_counter(values: Array, name: str) -> bool:
     """Distinct whole numbers that count the rows or have a name like "id". Years do neither."""
-    if len(values) < MIN_ROWS_FOR_IDENTIFIER or (values % 1 != 0).any() or not values.is_unique:
+    if len(values) < MIN_ROWS_FOR_IDENTIFIER or (values != values.round()).any():
         return False
     is_named = re.search(r"(?i:(^|[\W_])id$|^id[\W_]|^unnamed)|[a-z]I[dD]$", name)
-    return bool(is_named or values.between(0, 1.5 * len(values)).all())
+    is_count = 0 <= values.min() and values.max() <= 1.5 * len(values)
+    return bool(is_named or is_count) and len(np.unique(values)) == len(values)
 
 
 def _texts(column: pd.Series) -> pd.Series:
@@ -139,13 +141,13 @@ def _texts(column: pd.Series) -> pd.Series:
     return texts.str.removesuffix(".0")
 
 
-def _numbers(column: pd.Series) -> pd.Series:
+def _numbers(column: pd.Series) -> Array:
     if column.dtype.kind == "m":
-        return column.dt.total_seconds()
+        column = column.dt.total_seconds()
     if column.dtype.kind not in "biuf":
         column = pd.to_numeric(_texts(column).replace({"True": "1", "False": "0"}), errors="coerce")
-    values = column.astype(float)
-    return values.where(np.isfinite(values))
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _dates(column: pd.Series) -> pd.Series:
@@ -161,21 +163,22 @@ def _holds(parse: Any, column: pd.Series) -> bool:
     sample = column.dropna()
     sample = sample.iloc[:: max(1, len(sample) // 1000)]
     sample = sample[~_texts(sample).str.lower().isin(BLANKS).to_numpy()]
-    return len(sample) > 0 and parse(sample).notna().mean() >= 0.99
+    return len(sample) > 0 and pd.notna(parse(sample)).mean() >= 0.99
 
 
 class _Measurements:
     def __init__(self, column: pd.Series, kind: str) -> None:
         self.kind = kind
-        table = self._read(column)
-        self.varies = (table.nunique() > 1).to_numpy() | (np.arange(table.shape[1]) == 0)
-        self.fill = table.median().fillna(0).to_numpy()
-        self.marks_gaps = bool(table.iloc[:, 0].isna().any())
-        suffixes = [*table.columns[self.varies], *[" is missing"] * self.marks_gaps]
+        parts = self._read(column)
+        known = [part[~np.isnan(part)] for part in parts.values()]
+        self.varies = [i == 0 or (part != part[:1]).any() for i, part in enumerate(known)]
+        self.fill = [np.median(part) if len(part) else 0 for part in known]
+        self.marks_gaps = len(known[0]) < len(column)
+        suffixes = [*compress(parts, self.varies), *[" is missing"] * self.marks_gaps]
         self.names = [f"{column.name}{suffix}" for suffix in suffixes]
 
     def __call__(self, column: pd.Series) -> Array:
-        values = self._read(column).to_numpy(dtype=float)
+        values = np.column_stack(list(self._read(column).values()))
         gaps = np.isnan(values)
         if column.dtype.kind == "O" and gaps[:, 0].any():
             lost = _texts(column[gaps[:, 0]])
@@ -185,9 +188,9 @@ class _Measurements:
         filled = np.where(gaps, self.fill, values)[:, self.varies]
         return np.column_stack([filled, gaps[:, 0]]) if self.marks_gaps else filled
 
-    def _read(self, column: pd.Series) -> pd.DataFrame:
+    def _read(self, column: pd.Series) -> dict[str, Array]:
         if self.kind == "number":
-            return _numbers(column).to_frame("")
+            return {"": _numbers(column)}
         dates = _dates(column)
         parts = {"": (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds() / 86_400}
         at = dates.dt
@@ -195,7 +198,7 @@ class _Measurements:
         for cycle, turn in turns.items():
             parts[f" {cycle} sine"] = np.sin(2 * np.pi * turn)
             parts[f" {cycle} cosine"] = np.cos(2 * np.pi * turn)
-        return pd.DataFrame({name: part.to_numpy() for name, part in parts.items()})
+        return {name: part.to_numpy(dtype=float, na_value=np.nan) for name, part in parts.items()}
 
 
 class _Categories:
