@@ -131,7 +131,7 @@ def _is_counter(values: Array, name: str) -> bool:
     if len(values) < MIN_ROWS_FOR_IDENTIFIER or (values != values.round()).any():
         return False
     is_named = re.search(r"(?i:(^|[\W_])id$|^id[\W_]|^unnamed)|[a-z]I[dD]$", name)
-    is_count = 0 <= values.min() and values.max() <= 1.5 * len(values)
+    is_count = values.min() >= 0 and values.max() <= 1.5 * len(values)
     return bool(is_named or is_count) and len(np.unique(values)) == len(values)
 
 

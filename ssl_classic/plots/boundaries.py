@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
@@ -16,8 +17,8 @@ from ..base import class_scores
 from ..datasets import make_problem
 from ..methods.supervised import final_step, supervised_twin
 from .lineup import six_methods
-from .scene import Scene
-from .style import literal, styled
+from .scene import KINDS, Scene
+from .style import literal, look, styled
 
 #: The default rows of the grid, each with few labels, but enough to touch every cluster.
 GRID_LABELS = {"generative": 6, "low_density": 4, "cluster": 24, "manifold": 6}
@@ -75,13 +76,16 @@ def plot_boundary(
     An unfitted model is copied and fitted on (X, y). ``supervised`` is True for the model's own
     supervised twin, another estimator, or False.
     """
-    scene, model = Scene(X, y, ax), fitted(model, X, y)
+    return _draw_model(Scene(X, y, ax), fitted(model, X, y), y, supervised)
+
+
+def _draw_model(scene: Scene, model: Any, y: Table, supervised: Any = True) -> Axes:
     scores = score_field(scene, model)
     scene.draw_regions(scores)
     scene.draw_rows(answers(scene, model))
     scene.draw_boundary(scores, "boundary")
     if supervised is not False:
-        twin = fitted(supervised_twin(model) if supervised is True else supervised, X, y)
+        twin = fitted(supervised_twin(model) if supervised is True else supervised, scene.X, y)
         scene.draw_boundary(score_field(scene, twin), "labels alone", color="0.35", linestyle="--")
     return scene.finish(type(final_step(model)).__name__)
 
@@ -96,7 +100,7 @@ def plot_grid(
 
     A data set has ``X``, ``y``, ``y_true`` and ``name``, as those of ``ssl_classic.datasets`` do.
     The default is the six methods on one problem for each assumption. Each panel gives the error
-    on the unlabeled rows.
+    on the unlabeled rows. A new figure gets one legend for all panels.
     """
     estimators = six_methods() if estimators is None else estimators
     if not isinstance(estimators, Mapping):
@@ -110,20 +114,30 @@ def plot_grid(
         ]
     datasets = list(datasets)
     shape = len(datasets), len(estimators)
+    figure = None
     if axes is None:
-        axes = plt.subplots(
-            *shape, figsize=(2.6 * shape[1] + 0.4, 2.4 * shape[0] + 0.4), layout="constrained"
-        )[1]
+        size = 2.6 * shape[1] + 0.4, 2.4 * shape[0] + 0.8
+        figure, axes = plt.subplots(*shape, figsize=size, layout="constrained")
     axes = np.reshape(np.asarray(axes), shape)
     for (i, j), ax in np.ndenumerate(axes):
         data, (name, estimator) = datasets[i], list(estimators.items())[j]
         model = clone(estimator).fit(data.X, data.y)
-        plot_boundary(model, data.X, data.y, ax)
+        scene = Scene(data.X, data.y, ax)
+        _draw_model(scene, model, data.y)
         ax.set(title=literal(name) if i == 0 else "", xlabel="")
         ax.set_ylabel(literal(data.name).replace("_", " ") if j == 0 else "")
-        scene = Scene(data.X, data.y, ax)
         truth = scene.codes_of(data.y_true)
         wrong = (answers(scene, model) != truth)[~scene.labeled & (truth >= 0)]
         if len(wrong):
             ax.set_xlabel(f"{wrong.mean():.0%} wrong", labelpad=2)
+    if figure is not None and axes.size > 1:  # a single panel has its own
+        # The data sets may name their classes differently, so the legend names none.
+        keys = {
+            kind: Line2D([], [], ls="", **look(0), **KINDS[kind])
+            for kind in ("labeled", "inferred")
+        }
+        keys |= {line: scene.keys[line] for line in ("boundary", "labels alone")}
+        figure.legend(
+            keys.values(), keys, loc="outside lower center", ncols=4 if shape[1] > 2 else shape[1]
+        )
     return axes

@@ -10,6 +10,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import BoundaryNorm
 from matplotlib.lines import Line2D
 from scipy import sparse, stats
+from scipy.spatial.distance import cdist
+from sklearn.base import clone
 
 from ..arrays import Array, Table
 from ..labels import UNLABELED
@@ -19,6 +21,8 @@ from .scene import KINDS, Scene
 from .style import GREY, look, styled
 
 MAX_EDGES = 15_000
+#: How far the votes stand from their cluster, as a share of the picture's height.
+VOTE_ROOM = 0.08
 
 
 def _stage(
@@ -73,7 +77,9 @@ def plot_margin(
     scene.draw_boundary(scores, "boundary")
     scene.keys["margin"] = Line2D([], [], color="black", linewidth=1.2, linestyle=":")
     if since is None and hasattr(model, "replay"):
-        since = model.replay(X, y)[0].labeling_
+        # Annealing begins at the supervised labeling, so the search need not be run again.
+        start = {"C_unlabeled": 0} if hasattr(model, "annealing_rate") else {}
+        since = clone(model).set_params(**start).replay(X, y)[0].labeling_
     if since is not None:
         ring = {"marker": "o", "mfc": "none", "mec": "black", "markersize": 10, "zorder": 4}
         scene.mark(model.labeling_ != since, "switched", **ring)
@@ -110,14 +116,13 @@ def plot_clusters(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axe
     clusters = model.cluster_labels_
     scene.draw_rows(answers(scene, model))
     scene.mark(clusters < 0, "noise", marker="x", color="black", markersize=6, zorder=4)
+    span, colors, taken = np.ptp(scene.grid, axis=(1, 2)), scene.colors, scene.points[scene.shown]
     for c in np.unique(clusters[clusters >= 0]):
         points, votes = scene.points[clusters == c], model.votes_[c].astype(int)
-        color = scene.colors[model.cluster_distributions_[c].argmax()]
+        color = colors[model.cluster_distributions_[c].argmax()]
         # The outermost point in each direction traces the hull, even of points on a line.
         angles = np.linspace(0, 2 * np.pi, 60)
-        directions = (
-            np.array([np.cos(angles), np.sin(angles)]) / np.ptp(scene.grid, axis=(1, 2))[:, None]
-        )
+        directions = np.array([np.cos(angles), np.sin(angles)]) / span[:, None]
         hull = points[(points @ directions).argmax(axis=0)]
         scene.ax.fill(
             *hull.T,
@@ -129,19 +134,26 @@ def plot_clusters(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axe
         shown = votes if len(votes) <= 3 else np.sort(votes[votes > 0])[::-1][:3]
         box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": color, "alpha": 0.85}
         text = ":".join(map(str, shown)) if votes.any() else "no vote"
+        # The votes stand above the cluster, or below it if only that place is free.
+        ends = np.column_stack([[points[:, 0].mean()] * 2, [hull[:, 1].max(), hull[:, 1].min()]])
+        places = ends + span * [[0, VOTE_ROOM], [0, -VOTE_ROOM]]
+        room = cdist(places / span, taken / span).min(axis=1)
+        below = int(room[0] < 0.8 * VOTE_ROOM < room[1])
+        taken = np.vstack([taken, places[below]])
         scene.ax.annotate(
             text,
-            (points[:, 0].mean(), hull[:, 1].max()),
-            xytext=(0, 10),  # clear of the topmost row, which may be one of the voters
+            tuple(ends[below]),
+            xytext=(0, -10 if below else 10),  # clear of the outermost row, which may be a voter
             textcoords="offset points",
             ha="center",
-            va="bottom",
+            va="top" if below else "bottom",
             bbox=box,
             zorder=6,
         )
     ax = scene.finish("Clusters and their votes")
     low, high = ax.get_ylim()
-    ax.set_ylim(low, high + 0.08 * (high - low))
+    margin = VOTE_ROOM * span[1]
+    ax.set_ylim(min(low, taken[:, 1].min() - 0.8 * margin), high + margin)
     return ax
 
 
@@ -162,10 +174,11 @@ def plot_graph(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
     lead = np.sqrt((first - second) / (np.quantile(first - second, 0.9) or 1)).clip(0.25, 1)[
         :, None
     ]
-    colors = 1 - lead * (1 - scene.colors[answers(scene, model)])
+    codes = answers(scene, model)
+    colors = 1 - lead * (1 - scene.colors[codes])
     unreached = np.isin(np.arange(len(colors)), model.unreached_)
     for code in range(len(scene.classes)):
-        rows = (answers(scene, model) == code) & ~unreached & scene.shown
+        rows = (codes == code) & ~unreached & scene.shown
         scene.ax.scatter(
             scene.points[rows, 0],
             scene.points[rows, 1],

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from sklearn.decomposition import PCA
 from sklearn.utils import check_array, check_consistent_length
 
-from ..arrays import Array, Table
+from ..arrays import Array, Table, take_rows
 from ..labels import UNLABELED, encode_against, encode_labels
 from .style import GREY, axes_or_new, literal, look
 
@@ -64,10 +64,13 @@ class Scene:
         """
         places = np.column_stack([axis.ravel() for axis in self.grid])
         if self.is_projected:
-            count = min(30, 1 + len(self.points) // 30)
-            nearest = KDTree(self.points).query(places, range(1, count + 1))[1]
-            values = np.asarray(function(self.X), dtype=float)[nearest].mean(axis=1)
-            return gaussian_filter(values.reshape(RESOLUTION, RESOLUTION, -1), 2, axes=(0, 1))
+            drawn = np.flatnonzero(self.shown)
+            count = min(30, 1 + len(drawn) // 30)
+            nearest = KDTree(self.points[drawn]).query(places, range(1, count + 1))[1]
+            X = self.X.tocsr() if sparse.issparse(self.X) else self.X
+            on_rows = np.asarray(function(take_rows(X, drawn)), dtype=float)
+            values = sum(on_rows[rows] for rows in nearest.T) / count
+            return gaussian_filter(np.reshape(values, (RESOLUTION, RESOLUTION, -1)), 2, axes=(0, 1))
         rows = places @ self.axes
         if hasattr(self.X, "columns"):
             rows = type(self.X)(dict(zip(self.X.columns, rows.T, strict=True)))
@@ -96,7 +99,7 @@ class Scene:
         style = KINDS["labeled"] | ({"markersize": 7, "mew": 1} if self.labeled.sum() > 80 else {})
         for code, label in enumerate(self.classes.tolist()):
             name = literal(int(label) if isinstance(label, float) else label)
-            key = f"labeled {name}" if len(self.classes) <= 10 else None
+            key = f"labeled {name}" if len(self.classes) <= 10 else "labeled"
             self.mark(self.codes == code, key, **look(code), **style)
 
     def mark(self, rows: Array, key: str | None, **style: Any) -> None:
@@ -113,8 +116,10 @@ class Scene:
             "linestyle": "-",
         }
         style = usual | style
-        for code in np.unique(scores.argmax(axis=2))[:-1]:
-            others = np.delete(scores, code, axis=2).max(axis=2)
+        winners = scores.argmax(axis=2)
+        second, first = np.moveaxis(np.sort(scores, axis=2)[..., -2:], 2, 0)
+        for code in np.unique(winners)[:-1]:
+            others = np.where(winners == code, second, first)
             self.draw_level(scores[..., code] - others, 0, **style)
         self.keys[key] = Line2D([], [], **style)
 

@@ -18,6 +18,7 @@ from ssl_classic import (
     plots,
 )
 from ssl_classic.plots.lineup import six_methods
+from ssl_classic.plots.scene import MAX_POINTS, Scene
 
 X, TRUTH = make_moons(120, noise=0.08, random_state=0)
 Y = hide_labels(TRUTH, per_class=3, random_state=0)
@@ -95,6 +96,35 @@ def test_the_grid_states_each_error():
     wrong = (LabeledOnly().fit_predict(X, Y) != TRUTH)[np.isnan(Y)].mean()
     assert axes.shape == (1, 2)
     assert axes[0, 0].get_xlabel() == f"{wrong:.0%} wrong"
+    assert [text.get_text() for text in axes[0, 0].figure.legends[0].get_texts()] == [
+        "labeled",
+        "inferred",
+        "boundary",
+        "labels alone",
+    ]
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_the_rings_mark_the_rows_switched_since_the_first_step(kernel):
+    data = ssl_classic.datasets.make_generative(n_samples=300, n_labeled=8, random_state=0)
+    first, *_, last = TransductiveSVM(kernel=kernel, random_state=0).replay(data.X, data.y)
+    rings = plots.plot_margin(last, data.X, data.y).lines[-1]
+    assert_allclose(rings.get_xydata(), data.X[first.labeling_ != last.labeling_])
+
+
+def test_votes_cover_no_row():
+    data = ssl_classic.datasets.make_cluster(n_samples=300, n_labeled=8, random_state=0)
+    ax = plots.plot_clusters(ssl_classic.ClusterThenLabel(random_state=0), data.X, data.y)
+    ax.figure.set_size_inches(5, 4.5)
+    ax.figure.draw_without_rendering()
+    rows = ax.transData.transform(data.X)
+    assert [text.get_window_extent().padded(6).count_contains(rows) for text in ax.texts] == [0] * 6
+
+
+def test_a_projected_background_scores_only_the_drawn_rows():
+    rows = np.random.default_rng(0).normal(size=(2 * MAX_POINTS, 3)) * [9, 3, 1]
+    scene = Scene(sparse.coo_matrix(rows), rows[:, 0] > 0)
+    assert_allclose(scene.field(lambda seen: np.full(seen.shape[0], seen.shape[0])), MAX_POINTS)
 
 
 def test_diagnostics_show_the_models_numbers():
