@@ -26,10 +26,21 @@ LATEX_SIGNS = {sign: rf"\{sign}" for sign in "&%$#_{}"} | {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "±": r"$\pm$",
     "[": "{[}",  # after the \\ that ends a row, these two would be its options
     "*": "{*}",
 }
+#: pdfLaTeX knows these only as formulas, and they are common in the names of tuned methods.
+LATEX_SYMBOLS = dict(
+    zip(
+        "±≤≥≠≈∞αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
+        """pm leq geq neq approx infty alpha beta gamma delta varepsilon zeta eta theta iota kappa
+        lambda mu nu xi pi rho sigma tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi
+        Pi Sigma Upsilon Phi Psi Omega""".split(),  # noqa: SIM905
+        strict=True,
+    )
+)
+LATEX_SIGNS |= {sign: rf"$\{name}$" for sign, name in LATEX_SYMBOLS.items()}
+LATEX_SIGNS["\N{MINUS SIGN}"] = "$-$"
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 64rem;
        margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
@@ -50,7 +61,8 @@ def format_report(results: pd.DataFrame, format: str = "text", *, book: bool = F
     ----------
     results : DataFrame
     format : {"text", "csv", "markdown", "latex", "html"}
-        CSV holds the results themselves, a row for each fit. LaTeX needs ``booktabs``.
+        CSV holds the results themselves, a row for each fit. LaTeX needs ``booktabs``, and for
+        names in other alphabets a preamble that sets them up.
     book : bool, default=False
         Lay the errors out as the book's table, with the published figures.
     """
@@ -124,11 +136,12 @@ def _latex(report: Report) -> str:
     for title, table in report.tables.items():
         head, *body = (" & ".join(row) + r" \\" for row in _aligned(_rows(table, escape)))
         lines = [
-            r"\begin{table}[ht]\centering\footnotesize",
-            rf"\caption{{{escape(title)}}}",
+            r"\begin{table}[htbp]\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\caption{{{escape(title)}}}\smallskip",
+            r"\makebox[\linewidth]{%",  # a table wider than the text stays centred on it
             rf"\begin{{tabular}}{{l{'r' * (table.shape[1] - 1)}}}",
             *[r"\toprule", head, r"\midrule", *body, r"\bottomrule"],
-            r"\end{tabular}",
+            r"\end{tabular}}",
             r"\end{table}",
         ]
         blocks.append("\n".join(lines))

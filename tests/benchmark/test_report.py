@@ -8,6 +8,7 @@ import pytest
 
 from ssl_classic import GaussianEM
 from ssl_classic.benchmark import compare, format_report, write_report
+from ssl_classic.benchmark.report import LATEX_SYMBOLS
 
 NAME = r"=1+1 <script>document.title='run'</script> | 5% & $\x_$"
 
@@ -60,3 +61,19 @@ def test_an_unknown_suffix_writes_nothing(results, tmp_path):
     with pytest.raises(ValueError, match="suffix"):
         write_report(results, tmp_path / "report.doc")
     assert not list(tmp_path.iterdir())
+
+
+def test_latex_writes_greek_letters_as_formulas(results):
+    text = format_report(results.replace(NAME, "λ≤1 \N{MINUS SIGN} Ω"), "latex")
+    assert r"$\lambda$$\leq$1 $-$ $\Omega$" in text
+    assert text.isascii()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdfLaTeX")
+def test_latex_compiles(results, tmp_path):
+    body = format_report(results.replace("broken", "[é] *" + "".join(LATEX_SYMBOLS)), "latex")
+    head = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "report.tex").write_text(f"{head}\n{body}\\end{{document}}", "utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "report.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
+    assert done.returncode == 0, done.stdout
