@@ -1,5 +1,6 @@
 import gzip
 import re
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -161,3 +162,34 @@ def test_errors_name_the_place_and_the_cause(save, contents, message):
 def test_a_file_that_is_not_what_its_suffix_says(save, name):
     with pytest.raises(FileError, match=name):
         read_table(save(CLEAN, name), "answer")
+
+
+def test_every_spelling_of_a_number_is_read_to_the_last_digit(save):
+    spelled = {
+        "+5": 5,
+        ".5": 0.5,
+        "5.E2": 500,
+        "(٣٤)": -34,
+        "0.1234567890123456789": 0.12345678901234568,
+    }
+    data = read_table(save("size,answer\n" + "".join(f"{text},a\n" for text in spelled)), "answer")
+    assert data.X["size"].tolist() == list(spelled.values())
+
+
+def test_an_opendocument_sheet_padded_with_empty_cells(tmp_path):
+    def cell(value):
+        if isinstance(value, float):
+            return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+        text = f"<text:p>{value}</text:p>"
+        return f'<table:table-cell office:value-type="string">{text}</table:table-cell>'
+
+    padding = '<table:table-cell table:number-columns-repeated="1000"/>'
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell, filter(None, row)))}{padding}</table:table-row>"
+        for row in [("height", "income", "city", "answer"), *ROWS]
+    )
+    with zipfile.ZipFile(path := tmp_path / "data.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="a">{rows}</table:table>')
+    assert_clean(read_table(path, "answer"))
