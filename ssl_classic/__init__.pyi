@@ -7,7 +7,7 @@ from . import plots as plots
 from . import pseudo_labels as pseudo_labels
 from .base import IterativeClassifier as IterativeClassifier
 from .base import SemiSupervisedClassifier as SemiSupervisedClassifier
-from .labels import hide_labels as hide_labels
+from .hiding import hide_labels as hide_labels
 from .methods.cluster.cluster_kernel import ClusterKernel as ClusterKernel
 from .methods.cluster.cluster_then_label import ClusterThenLabel as ClusterThenLabel
 from .methods.generative.gaussian_em import GaussianEM as GaussianEM

@@ -35,6 +35,19 @@ def stack_rows(top: Matrix, bottom: Matrix) -> Matrix:
     return np.vstack([top, bottom])
 
 
+def membership(groups: Array, n_groups: int | None = None, dtype: Any = float) -> Matrix:
+    """Return the sparse (groups, n) matrix that has a 1 in each column, at that item's group."""
+    n = len(groups)
+    shape = (groups.max(initial=-1) + 1 if n_groups is None else n_groups, n)
+    return sparse.csc_array((np.ones(n, dtype), groups, np.arange(n + 1, dtype=np.int32)), shape)
+
+
+def lead(scores: Array) -> Array:
+    """Return by how much the highest score along the last axis exceeds the second."""
+    top = np.partition(scores, -2, axis=-1)
+    return np.asarray(top[..., -1] - top[..., -2])
+
+
 def row_blocks(n_rows: int, row_size: int, block_size: int = 2**17) -> list[slice]:
     """Cut ``n_rows`` rows of ``row_size`` numbers into slices of about ``block_size`` numbers.
 

@@ -15,10 +15,10 @@ from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.utils import check_random_state, column_or_1d
+from scipy import sparse
+from sklearn.utils import check_array, column_or_1d
 
-from .arrays import Array, Seed, Table
-from .parameters import check_integer, check_real
+from .arrays import Array, Table
 
 UNLABELED = -1
 
@@ -76,6 +76,13 @@ def encode_against(classes: Array, y: Table) -> Array:
     return codes
 
 
+def row_strata(y: Table) -> Array:
+    """Return the class codes. Rows of a multi-label y are all one class, if a cell is known."""
+    if is_multilabel(y):
+        return np.where((encode_cells(y) != UNLABELED).any(axis=1), 0, UNLABELED)
+    return encode_labels(y).codes
+
+
 def decode_labels(classes: Array, codes: Array) -> Array:
     """Turn codes back into a y in which NaN marks the unlabeled rows."""
     fits_a_float = classes.dtype.kind == "f" or (
@@ -105,83 +112,26 @@ def class_counts(codes: Array, n_classes: int) -> Array:
     return np.bincount(codes[codes != UNLABELED], minlength=n_classes)
 
 
-def hide_labels(
-    y: Table,
-    n_labeled: int | float | None = None,
-    *,
-    per_class: int | None = None,
-    random_state: Seed = None,
-) -> Array:
-    """Keep a few labels of y, chosen at random, and replace the others with NaN.
-
-    Parameters
-    ----------
-    y : array-like of shape (n,)
-        Class labels. Rows that are already unlabeled stay so.
-    n_labeled : int or float, optional
-        How many labels to keep, or their share if a float. Every class keeps at least one,
-        and otherwise its proportion.
-    per_class : int, optional
-        Keep this many labels of each class instead.
-    random_state : int, RandomState or None
-
-    Returns
-    -------
-    ndarray of shape (n,)
-        Floats if the classes are numbers, objects otherwise.
-
-    Examples
-    --------
-    >>> hide_labels([0, 0, 0, 1, 1, 1], per_class=1, random_state=0)
-    array([nan, nan,  0., nan, nan,  1.])
-    """
-    if (n_labeled is None) == (per_class is None):
-        raise ValueError("Give either n_labeled or per_class: how many labels should stay?")
-    with warnings.catch_warnings():
-        # The result marks its unlabeled rows with NaN, which is all that the warning asks for.
-        warnings.filterwarnings("ignore", "y holds only -1 and", AmbiguousLabelsWarning)
-        classes, codes = encode_labels(y)
-    counts = class_counts(codes, len(classes))
-    if not len(classes):
-        raise ValueError("y has no labeled row, so there is no label to keep.")
-    if per_class is None:
-        quotas = _proportional_quotas(counts, n_labeled)
-    else:
-        check_integer("per_class", per_class)
-        if per_class > counts.min():
-            rarest = classes.tolist()[counts.argmin()]
-            raise ValueError(
-                f"per_class={per_class}, but class {rarest!r} has {counts.min()} rows."
-            )
-        quotas = np.full(len(classes), per_class)
-
-    order = check_random_state(random_state).permutation(len(codes))
-    shuffled = codes[order]
-    kept = np.full_like(codes, UNLABELED)
-    for code, quota in enumerate(quotas):
-        kept[order[shuffled == code][:quota]] = code
-    return decode_labels(classes, kept)
+def is_multilabel(y: Table) -> bool:
+    """Whether y is a table of two or more columns."""
+    shape = y.shape if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
+    return len(shape) == 2 and shape[1] > 1
 
 
-def _proportional_quotas(counts: Array, n_labeled: int | float | None) -> Array:
-    """Share ``n_labeled`` among the classes in proportion, with at least one each."""
-    if isinstance(n_labeled, float | np.floating):
-        check_real("n_labeled, as a share,", n_labeled, 0, 1, "(]")
-        n_labeled = max(len(counts), round(n_labeled * counts.sum()))
-    check_integer("n_labeled", n_labeled)
-    assert n_labeled is not None
-    if not len(counts) <= n_labeled <= counts.sum():
+def encode_cells(Y: Table) -> Array:
+    """Return Y as 0, 1 and -1 for unknown. As for classes, -1 is "no" beside NaN or without 0."""
+    Y = Y.toarray() if sparse.issparse(Y) else Y
+    Y = check_array(Y, dtype=float, ensure_all_finite="allow-nan", input_name="y")
+    unknown = np.isnan(Y)
+    if not unknown.any() and (Y == 0).any():
+        unknown = Y == -1
+    known = Y[~unknown]
+    if not (np.isin(known, [0, 1]).all() or np.isin(known, [-1, 1]).all()):
         raise ValueError(
-            f"n_labeled={n_labeled} must lie between the number of classes ({len(counts)}) "
-            f"and the number of labeled rows ({counts.sum()})."
+            "A y with several columns must hold 0 and 1, and NaN where unknown; "
+            f"got values such as {np.unique(known)[:5].tolist()}."
         )
-    exact = n_labeled * counts / counts.sum()
-    quotas = np.maximum(1, np.floor(exact)).astype(int)
-    while quotas.sum() < n_labeled:
-        quotas[np.argmax(exact - quotas)] += 1
-    while quotas.sum() > n_labeled:
-        quotas[np.argmax(np.where(quotas > 1, quotas - exact, -np.inf))] -= 1
-    return quotas
+    return np.where(unknown, UNLABELED, Y == 1).astype(np.int8)
 
 
 def _as_vector(y: Table) -> Array:

@@ -24,8 +24,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .arrays import Array
-from .parameters import check_choice, check_integer, check_real
+from .arrays import Array, lead
+from .parameters import check_choice, check_integer, check_real, check_shares
 
 
 class NoPseudoLabelsWarning(UserWarning):
@@ -79,9 +79,9 @@ class Candidates:
     def margins(self) -> Array:
         """The lead of the best class over the second; |decision_function| with two classes."""
         if self.are_probabilities and self.decision_function is None:
-            return _lead(np.log(np.maximum(self.scores, np.finfo(self.scores.dtype).tiny)))
+            return lead(np.log(np.maximum(self.scores, np.finfo(self.scores.dtype).tiny)))
         F = self.scores if self.decision_function is None else self.decision_function()
-        return _lead(F) / 2 if F.shape[1] == 2 else _lead(F)  # two columns are -f and f
+        return lead(F) / 2 if F.shape[1] == 2 else lead(F)  # two columns are -f and f
 
     @property
     def prior(self) -> Array:
@@ -106,11 +106,6 @@ class Candidates:
             elif quota > 0:
                 mask[rows[np.argpartition(-self.confidence[rows], quota - 1)[:quota]]] = True
         return mask
-
-
-def _lead(F: Array) -> Array:
-    second, first = np.partition(F, -2, axis=1)[:, -2:].T
-    return first - second
 
 
 class Rule(BaseEstimator, ABC):
@@ -280,13 +275,10 @@ class Balanced(Rule):
 
 def _class_shares(proportions: Any, candidates: Candidates) -> Array:
     K = candidates.scores.shape[1]
-    if isinstance(proportions, str):
+    if proportions is None or isinstance(proportions, str):
         check_choice("proportions", proportions, ["equal", "labeled"])
         return candidates.prior if proportions == "labeled" else np.full(K, 1 / K)
-    shares = np.asarray(proportions)
-    if shares.shape != (K,) or shares.dtype.kind not in "iuf" or not np.all(shares > 0):
-        raise ValueError(f"proportions must be {K} positive numbers, got {proportions!r}.")
-    return shares / shares.sum()
+    return check_shares("proportions", proportions, K)
 
 
 class Curriculum(Rule):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import gammaln, softmax
 
-from .arrays import Array
+from .arrays import Array, lead
 from .labels import one_hot
 
 
@@ -59,8 +59,8 @@ def evident_shares(scores: Array) -> Array | None:
             return None
         centers = one_hot(predicted, len(counts)).T @ points / counts[:, None]
         scores = points @ centers.T - (centers**2).sum(axis=1) / 2
-    lead = np.ptp(np.sort(scores, axis=1)[:, -2:], axis=1)
-    usual = np.array([np.median(lead[predicted == k]) for k in range(len(counts))])
-    close = np.bincount(predicted, lead <= usual[predicted] / 3)
-    in_gaps = close.sum() <= 0.05 * len(lead) and np.all(close <= counts / 6)
-    return counts / len(lead) if in_gaps else None
+    leads = lead(scores)
+    usual = np.array([np.median(leads[predicted == k]) for k in range(len(counts))])
+    close = np.bincount(predicted, leads <= usual[predicted] / 3)
+    in_gaps = close.sum() <= 0.05 * len(leads) and np.all(close <= counts / 6)
+    return counts / len(leads) if in_gaps else None

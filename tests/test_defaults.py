@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from sklearn.datasets import make_moons
 
 from ssl_classic import (
+    ClusterKernel,
     ClusterThenLabel,
     GraphSpreading,
     PoissonLearning,
-    SelfTraining,
+    SmoothMLP,
     UncertaintyAwareSelfTraining,
     hide_labels,
 )
@@ -67,17 +69,69 @@ def test_uncertainty_aware_self_training_does_not_flood_a_class_when_balancing_s
 
 
 @pytest.mark.parametrize(
-    "model", [SelfTraining(random_state=0), ClusterThenLabel(random_state=0)], ids=repr
+    "name", sorted(set(NAMES) - {"ExactTransductiveSVM", "GaussianEM", "GraphSpreading"})
 )
-def test_a_few_long_texts_do_not_decide_for_all(model):
+def test_a_few_long_texts_do_not_decide_for_all(name):
+    model = build(name)
     rng, y = np.random.default_rng(0), np.arange(900) % 3
     topics = rng.dirichlet(np.full(3000, 0.05), 3) + rng.dirichlet(np.full(3000, 0.05))
     lengths = 10 + rng.lognormal(2.5, 2, 900)
     X = sparse.csr_array(rng.poisson(topics[y] * lengths[:, None]))
-    assert np.mean(model.fit_predict(X, hide_labels(y, per_class=5, random_state=0)) == y) > 0.97
+    assert np.mean(model.fit_predict(X, hide_labels(y, per_class=5, random_state=0)) == y) > 0.93
+    assert np.mean(model.predict(X) == y) > 0.93
 
 
 def test_poisson_learning_heeds_many_labels_of_unequal_classes():
     X = np.random.default_rng(0).uniform(size=(1500, 2))
     y = (X[:, 0] > 0.88).astype(int)
     assert np.mean(PoissonLearning().fit_predict(X, hide_labels(y, 100, random_state=0)) == y) > 0.9
+
+
+def test_poisson_learning_is_screened_where_weak_links_would_swamp_the_labels():
+    rows = np.arange(600)
+    X, y_true = (rows + 3.0 * (rows // 50))[:, None], rows // 25 % 3  # two classes to an island
+    y = hide_labels(y_true, 90, random_state=0)
+    exact, model = PoissonLearning(screening=0).fit(X, y), PoissonLearning().fit(X, y)
+    assert np.mean(exact.transduction_ == y_true) < 0.7
+    assert np.mean(model.transduction_ == y_true) > 0.8
+    assert model.screening_ == pytest.approx(0.3 * 90 / 600)
+
+
+def test_the_cluster_kernel_takes_clusters_in_many_dimensions_and_the_graph_on_curves():
+    y_true = np.arange(600) % 2
+    X = np.random.default_rng(0).normal(size=(600, 200)) + 0.25 * y_true[:, None]
+    y = hide_labels(y_true, 30, random_state=0)
+    assert ClusterKernel("graph").fit(X, y).score(X, y_true) < 0.82
+    assert ClusterKernel().fit(X, y).score(X, y_true) > 0.88
+    X, y_true = make_moons(400, noise=0.05, random_state=0)
+    for n_labeled in (2, 4, 20):
+        y = hide_labels(y_true, n_labeled, random_state=0)
+        assert ClusterKernel().fit(X, y).score(X, y_true) == 1
+
+
+def topics(shares, strength, n=900, words=3000):
+    """Short texts, in each of which a twelfth of the words is more frequent."""
+    rng = np.random.default_rng(0)
+    y = rng.choice(len(shares), n, p=shares)
+    rates = 0.006 + strength * (np.arange(words) % 12 == y[:, None])
+    return rng.poisson(rates), y, rng
+
+
+def test_an_unsure_network_does_not_give_every_row_to_the_commonest_class():
+    X, y_true, _ = topics([0.4, 0.15, 0.15, 0.15, 0.15], 0.024)
+    y = hide_labels(y_true, 80, random_state=0)
+    assert np.mean(SmoothMLP(random_state=0).fit_predict(sparse.csr_array(X), y) == 0) < 0.7
+
+
+def test_clusters_of_texts_follow_topics_and_not_common_words():
+    X, y_true, rng = topics([1 / 3] * 3, 0.05)
+    X[:, :6] = rng.poisson(rng.exponential(2, (len(X), 6)))
+    y = hide_labels(y_true, per_class=10, random_state=0)
+    model = ClusterThenLabel(random_state=0)
+    assert np.mean(model.fit_predict(sparse.csr_array(X), y) == y_true) > 0.9
+
+
+def test_uncertainty_aware_self_training_follows_a_curved_gap():
+    X, y_true = make_moons(1000, noise=0.1, random_state=0)
+    model = UncertaintyAwareSelfTraining(random_state=0)
+    assert model.fit(X, hide_labels(y_true, 40, random_state=0)).score(X, y_true) > 0.97

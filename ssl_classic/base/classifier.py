@@ -60,10 +60,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Learn from all rows of X; NaN or None in y marks a row as unlabeled."""
         self.__dict__.pop("transduction_", None)  # a refit that fails must not look fitted
         X = self._validate_X(X, reset=True)
-        classes, codes = encode_labels(y)
-        _check_labels(classes, codes, count_rows(X))
-        self.classes_ = classes
-        self.labeled_ = codes != UNLABELED
+        codes = self._read_labels(y, count_rows(X))
         self.unreached_ = np.empty(0, dtype=np.intp)
         with self._threads():
             self._transduce(self._run(X, codes), codes)
@@ -112,6 +109,12 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _default_parts(self) -> dict[str, Any]:
         """Return the objects that None stands for, by parameter."""
         return {}
+
+    def _read_labels(self, y: Table, n_rows: int) -> Array:
+        classes, codes = encode_labels(y)
+        _check_labels(classes, codes, n_rows)
+        self.classes_, self.labeled_ = classes, codes != UNLABELED
+        return codes
 
     def _run(self, X: Table, codes: Array) -> Array:
         return self._fit_scores(X, codes)

@@ -101,7 +101,8 @@ class IterativeClassifier(SemiSupervisedClassifier):
     def _snapshot(self, X: Table, codes: Array, scores: Array | None, history: list[float]) -> Any:
         frame = copy.copy(self)
         del frame._frames
-        frame = copy.deepcopy(frame)
+        graph = vars(self).get("graph_")  # no step changes it, so all frames share it
+        frame = copy.deepcopy(frame, {id(graph): graph})
         frame._store_history(history)
         frame._transduce(frame._predict_scores(X) if scores is None else scores.copy(), codes)
         return frame

@@ -14,7 +14,8 @@ from ..arrays import Array, Table, count_rows
 from ..datasets.book import BOOK_NAMES, load_benchmark
 from ..datasets.dataset import Dataset
 from ..datasets.generators import SHAPES, make_problem
-from ..labels import UNLABELED, decode_labels, encode_labels, hide_labels, with_nan
+from ..hiding import hide_labels
+from ..labels import UNLABELED, decode_labels, encode_labels, with_nan
 from .estimators import unused_name
 
 BUNDLED = ("digits", "iris", "wine", "breast_cancer")

@@ -7,17 +7,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.decomposition import TruncatedSVD
 from sklearn.dummy import DummyClassifier
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, Normalizer
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, Normalizer
 from sklearn.utils import get_tags
 
 import ssl_classic
 
-from ..arrays import Array, Table, take_rows
+from ..arrays import Array, Matrix, Table, take_rows
 from ..datasets.dataset import Dataset
+from ..datasets.sheet import as_texts
 from ..labels import UNLABELED
 from ..methods.supervised import LabeledOnly, final_step
 from ..model_selection.encoding import FrameEncoder
@@ -34,8 +36,8 @@ THE_SIX = (
 )
 BASE_CLASSES = ("SemiSupervisedClassifier", "IterativeClassifier")
 FOR_GRAPHS = ("GraphPropagation", "GraphSpreading", "PoissonLearning")
-#: What a method that needs dense input sees of sparse input.
-DENSE_COMPONENTS = 100
+#: What a method that needs dense input sees of sparse input, and of texts.
+DENSE_COMPONENTS, TOPICS = 100, 30
 
 
 def method_name(name: str) -> str:
@@ -61,15 +63,41 @@ def named_estimator(name: str, data: Dataset) -> Any:
             raise ValueError(f"{name} needs features. On a graph use {', '.join(FOR_GRAPHS)}.")
         return estimator.set_params(graph="precomputed")
     if isinstance(data.X, pd.DataFrame) and name != "AutoSSL":
-        return make_pipeline(FrameEncoder(), MinMaxScaler(), estimator)
-    X, steps = data.X, []
-    if isinstance(next(iter(X[:1])), str) and name != "AutoSSL":
+        if name == "MultinomialEM" and (words := _word_counts(data.X)) is not None:
+            return make_pipeline(words, estimator)
+        return make_pipeline(FrameEncoder(), MinMaxScaler(clip=name == "MultinomialEM"), estimator)
+    are_texts = isinstance(next(iter(data.X[:1])), str) and name != "AutoSSL"
+    steps = []
+    if are_texts:
         steps.append(CountVectorizer() if name == "MultinomialEM" else TfidfVectorizer())
-        X = clone(steps[0]).fit_transform(X)
-    if sparse.issparse(X) and not get_tags(estimator).input_tags.sparse:
-        steps += [Normalizer()] if is_text_like(X) else []
-        steps.append(TruncatedSVD(min(DENSE_COMPONENTS, *X.shape)))
+    if (are_texts or sparse.issparse(data.X)) and not get_tags(estimator).input_tags.sparse:
+        X = clone(steps[0]).fit_transform(data.X) if are_texts else data.X
+        steps += _to_dense(X, pd.Series(data.y).nunique())
     return make_pipeline(*steps, estimator) if steps else estimator
+
+
+def _word_counts(X: pd.DataFrame) -> ColumnTransformer | None:
+    """Return the encoder that counts the words of a table's free text, if it has any."""
+    encoder = FrameEncoder(text_components=1).fit(X)
+    texts = [name for name, kind in encoder.kinds_.items() if kind == "text"]
+    others = [
+        name for name, kind in encoder.kinds_.items() if kind in ("number", "date", "category")
+    ]
+    counter = make_pipeline(FunctionTransformer(as_texts), CountVectorizer())
+    rest = make_pipeline(FrameEncoder(), MinMaxScaler(clip=True))
+    return (
+        make_column_transformer(*[(counter, name) for name in texts], (rest, others))
+        if texts
+        else None
+    )
+
+
+def _to_dense(X: Matrix, n_classes: int) -> list[Any]:
+    """Texts become their topics. In more components than these, EM follows single rare words."""
+    if not is_text_like(X):
+        return [TruncatedSVD(min(DENSE_COMPONENTS, *X.shape))]
+    n_topics = min(max(TOPICS, 2 * n_classes), *X.shape)
+    return [TfidfTransformer(), TruncatedSVD(n_topics), Normalizer()]
 
 
 def entrants(estimators: Any, data: Dataset) -> dict[str, Any]:

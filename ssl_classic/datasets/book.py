@@ -10,7 +10,7 @@ from scipy.io import loadmat
 from sklearn.preprocessing import OneHotEncoder
 
 from ..arrays import Array, Table
-from ..labels import hide_labels
+from ..hiding import hide_labels
 from ..parameters import check_choice, check_integer
 from .dataset import Dataset
 

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
-from ..arrays import Array, Matrix, Table
+from ..arrays import Array, Matrix, Table, membership
 from ..parameters import check_choice, check_integer, check_real
 from ..solvers.laplacian import without_loops
 from ..solvers.threads import own_threads
@@ -89,7 +89,7 @@ class Graph(BaseEstimator, ABC):
             return self.node_affinity_
         W = self.node_affinity_.tocoo()
         W = sparse.csr_array((W.data, (first[W.row], first[W.col])), shape=(n, n))
-        ties = sparse.csr_array((np.ones(n), first[self.node_of_row_], np.arange(n + 1)), (n, n))
+        ties = membership(first[self.node_of_row_], n)
         return without_loops(W + ties + ties.T)
 
     @property

@@ -7,7 +7,7 @@ from scipy.sparse import csgraph
 
 from ..arrays import Array, Matrix, Table
 from ..labels import UNLABELED, encode_labels
-from .networks import from_networkx
+from .networks import from_networkx, is_networkx
 from .penalty import as_affinity
 
 
@@ -60,7 +60,7 @@ def diagnose(W: Table, y: Table) -> Diagnosis:
     unreached rows:    1
     cross-class edges: 50.0% of 2 between labeled rows
     """
-    W = from_networkx(W).W if hasattr(W, "nodes") else as_affinity(getattr(W, "affinity_", W))
+    W = from_networkx(W).W if is_networkx(W) else as_affinity(getattr(W, "affinity_", W))
     codes = encode_labels(y).codes
     if len(codes) != W.shape[0]:
         raise ValueError(f"y has {len(codes)} entries, but the graph has {W.shape[0]} nodes.")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Array, Matrix
+from ..arrays import Array, Matrix, membership
 from .builders import Graph, KNNGraph
-from .networks import from_networkx
+from .networks import from_networkx, is_networkx
 from .penalty import as_affinity, check_weights
 
 
@@ -42,11 +42,8 @@ class GivenGraph:
             check_weights(X)
             return sparse.csr_array(X, dtype=float)
         graph = self._by_features = self._by_features or KNNGraph().fit(self._X)
-        n, copies = len(self.node_of_row_), np.bincount(graph.node_of_row_)
-        shares = sparse.csc_array(
-            (1 / copies[graph.node_of_row_], graph.node_of_row_, np.arange(n + 1))
-        )
-        return sparse.csr_array(graph.affinity_to(X) @ shares)
+        copies = membership(graph.node_of_row_)
+        return sparse.csr_array(graph.affinity_to(X) @ (copies / copies.sum(axis=1)[:, None]))
 
 
 def _looks_like_distances(W: Matrix) -> bool:
@@ -70,7 +67,7 @@ def build_graph(graph: Any, X: Matrix) -> Graph | GivenGraph:
         return graph.fitted_to(X)
     if is_precomputed(graph):
         return GivenGraph(X)
-    if hasattr(graph, "nodes"):
+    if is_networkx(graph):
         return GivenGraph(from_networkx(graph).W, X)
     if hasattr(graph, "shape"):
         return GivenGraph(graph, X)

@@ -18,6 +18,11 @@ class Network(NamedTuple):
     nodes: list[Hashable]
 
 
+def is_networkx(G: Any) -> bool:
+    """Say whether G is a NetworkX graph, without importing that library."""
+    return hasattr(G, "is_multigraph")
+
+
 def from_networkx(G: Any, label: Any = "label", weight: str | None = "weight") -> Network:
     """Read a NetworkX graph whose nodes may have the attribute ``label``, or be its keys.
 

@@ -18,7 +18,7 @@ from ..base import (
 )
 from ..graph.given import is_precomputed
 from ..parameters import check_integer, check_real
-from ..solvers.scaling import TextLengths, range_scaling, working_dtype
+from ..solvers.scaling import range_scaling, working_dtype
 from ..solvers.softmax import cross_entropy, fit_linear, logits, softmax
 
 #: With any of these parameters at 0, a method ignores the unlabeled rows.
@@ -124,9 +124,8 @@ class SoftmaxRegression(IterativeClassifier):
         check_integer("max_iter", self.max_iter)
         check_real("tol", self.tol)
         n_classes = len(self.classes_)
-        self._lengths = TextLengths(X)
-        X_l = self._lengths.remove(X if self.labeled_.all() else X[np.flatnonzero(self.labeled_)])
-        scaling = range_scaling(X_l, codes[self.labeled_])
+        X_l = X if self.labeled_.all() else X[np.flatnonzero(self.labeled_)]
+        self._scaling = scaling = range_scaling(X_l, codes[self.labeled_])
         start = None
         if self.warm_start and np.shape(vars(self).get("coef_", ())) == (n_classes, X.shape[1]):
             start = scaling.from_original(self.coef_, self.intercept_)
@@ -150,7 +149,7 @@ class SoftmaxRegression(IterativeClassifier):
         return self._predict_scores(X)
 
     def _predict_scores(self, X: Matrix) -> Array:
-        return softmax(logits(self._lengths.remove(X), self.coef_, self.intercept_))
+        return softmax(logits(self._scaling.leveled(X), self.coef_, self.intercept_))
 
 
 def supervised_twin(estimator: Any) -> Any:

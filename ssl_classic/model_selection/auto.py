@@ -14,9 +14,9 @@ from sklearn.utils import Tags, check_random_state
 
 from ..arrays import Array, Seed, Table
 from ..base import SemiSupervisedClassifier, seeded_clone
-from ..methods.cluster.cluster_kernel import ridge_targets
 from ..parameters import check_choice, check_real
 from ..shares import label_shares
+from ..solvers.ridge import ridge_targets, squared_loss
 from . import candidates as catalogue
 from .blend import Blend, transductive_scores
 from .calibration import balancing_shift, fit_temperature, tempered
@@ -24,7 +24,7 @@ from .candidates import ASSUMPTIONS, Candidate
 from .inputs import Inputs, Reader
 from .problem import Problem
 from .trials import Trial, run
-from .weighting import gain_interval, squared_loss, weigh
+from .weighting import gain_interval, weigh
 
 #: The prior weight of a family of candidates, where it is not 1.
 PRIORS = {"estimators": 0.5, "trees": 0.3, "graphs": 1.5, "clusters": 1.5}

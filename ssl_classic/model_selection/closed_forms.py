@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from ..arrays import Array, Table
+from ..arrays import Array, Table, membership
 from ..graph import Graph, components
 from ..labels import UNLABELED, one_hot, with_nan
 from ..methods.cluster.cluster_kernel import ClusterKernel
@@ -97,7 +97,7 @@ def _spreading(graph: Graph, alphas: Array, codes: Array, folds: list[Array]) ->
     Y, tests = one_hot(codes[labeled], K), [np.searchsorted(labeled, test) for test in folds]
     kept = [Y * ~np.isin(labeled, test)[:, None] for test in folds]
     by_label = K * len(folds) > l  # leave-one-out has fewer columns if each label spreads alone
-    at_node = sparse.csc_array((np.ones(l), node[labeled], np.arange(l + 1)), shape=(n, l))
+    at_node = membership(node[labeled], n)
     B = at_node.toarray(order="C") if by_label else at_node @ np.hstack(kept)
     scale = sparse.diags_array(degrees_of(W)[:, 0] ** -0.5)
     solutions = resolvent_rows(sparse.csr_array(scale @ W @ scale), B, node[labeled], alphas)

@@ -13,7 +13,7 @@ from sklearn.utils import check_consistent_length, check_random_state, indexable
 from sklearn.utils.metaestimators import available_if
 
 from ..arrays import Array, Seed, Table, take_rows
-from ..labels import UNLABELED, encode_against, encode_labels
+from ..labels import UNLABELED, encode_against, row_strata
 from ..parameters import check_choice, check_integer
 
 
@@ -21,7 +21,7 @@ class LabeledKFold(BaseCrossValidator):
     """Stratified folds whose test parts hold labeled rows only.
 
     Every training part keeps all unlabeled rows and a label of every class: a class's only label
-    is never held out.
+    is never held out. The rows of a multi-label y are dealt out at random.
 
     Parameters
     ----------
@@ -50,7 +50,7 @@ class LabeledKFold(BaseCrossValidator):
     def _iter_test_indices(
         self, X: Table = None, y: Table = None, groups: Table = None
     ) -> Iterator[Array]:
-        codes = encode_labels(y).codes
+        codes = row_strata(y)
         rows = testable_rows(codes)
         if len(rows) < self.n_splits:
             raise ValueError(

@@ -1,7 +1,6 @@
 """The ways of measuring rows that AutoSSL tries. All are learned without labels."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +9,7 @@ from sklearn.preprocessing import normalize
 from ..arrays import Array, Matrix, Table, row_blocks
 from ..solvers.components import principal_components
 from ..solvers.scaling import Scaling, isotropic_scaling
+from ..solvers.tf_idf import TfIdf, unit_length
 
 #: Ranks are tried for tables, which have at most this many columns, and not for images or texts.
 TABLE_COLUMNS = 100
@@ -87,8 +87,7 @@ class Spaces:
 def learn_views(X: Matrix) -> dict[str, View]:
     """Return the views that suit X. The first is the one to use when only one can be."""
     if sparse.issparse(X):
-        rarity = 1 + np.log((1 + X.shape[0]) / (1 + (X != 0).sum(axis=0)))
-        return {"tf-idf": View(partial(_tf_idf, rarity), X), "unit length": View(_unit_length, X)}
+        return {"tf-idf": View(TfIdf(X), X), "unit length": View(unit_length, X)}
     low, high = X.min(axis=0), X.max(axis=0)
     span = np.where(high > low, high - low, (high - low).max() or 1.0)
     # The floor keeps a pixel or a category that is rarely set from being blown up.
@@ -100,15 +99,6 @@ def learn_views(X: Matrix) -> dict[str, View]:
     if X.shape[1] <= TABLE_COLUMNS:
         views["ranks"] = View(_Ranks(X), X)
     return views
-
-
-def _unit_length(X: Matrix) -> Matrix:
-    return sparse.csr_array(normalize(normalize(X, "max")))
-
-
-def _tf_idf(rarity: Array, X: Matrix) -> Matrix:
-    damped = np.sign(X.data) * np.sqrt(np.abs(X.data)) * rarity[X.indices]
-    return _unit_length(sparse.csr_array((damped, X.indices, X.indptr), shape=X.shape))
 
 
 class _Ranks:

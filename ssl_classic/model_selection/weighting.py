@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..arrays import Array
+from ..solvers.ridge import squared_loss
 from .ensemble import forward_selection
 
 #: From this many held-out labels on, selection is greedy.
@@ -25,13 +26,6 @@ class Weighting(NamedTuple):
 
     weights: Array
     nested: Array
-
-
-def squared_loss(scores: Array, Y: Array) -> Array:
-    """Return each row's loss against targets one-hot less 1/K. Overshooting costs nothing."""
-    K = Y.shape[-1]
-    errors = np.clip(scores, -1 / K, 1 - 1 / K) - Y
-    return np.asarray(np.einsum("...k,...k->...", errors, errors))
 
 
 def exponential_weights(losses: Array, m: int, prior: Array) -> Array:

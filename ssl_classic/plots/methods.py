@@ -13,7 +13,7 @@ from scipy import sparse, stats
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 
-from ..arrays import Array, Table
+from ..arrays import Array, Table, lead
 from ..labels import UNLABELED
 from ..methods.low_density.entropy import EntropyRegularizedLogisticRegression
 from .boundaries import answers, fitted, is_training_set, plot_boundary, score_field
@@ -69,10 +69,9 @@ def plot_margin(
     """
     scene, model = _stage(model, X, y, ax, "labeling_", "a transductive SVM")
     scores = score_field(scene, model)
-    second, first = np.moveaxis(np.sort(scores, axis=2)[..., -2:], 2, 0)
-    lead = (first - second) / (2 if len(scene.classes) == 2 else 1)
-    scene.ax.contourf(*scene.grid, lead, [0, 1], colors="0.9")
-    scene.draw_level(lead, 1, color="black", linewidth=1.2, linestyle=":")
+    margin = lead(scores) / (2 if len(scene.classes) == 2 else 1)
+    scene.ax.contourf(*scene.grid, margin, [0, 1], colors="0.9")
+    scene.draw_level(margin, 1, color="black", linewidth=1.2, linestyle=":")
     scene.draw_rows(scene.codes_of(model.labeling_))
     scene.draw_boundary(scores, "boundary")
     scene.keys["margin"] = Line2D([], [], color="black", linewidth=1.2, linestyle=":")
@@ -170,12 +169,10 @@ def plot_graph(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
     widths = 0.3 + 1.2 * np.sqrt(edges.data[drawn] / edges.data.max(initial=1e-300))
     scene.ax.add_collection(LineCollection(list(ends), linewidths=widths, colors="0.72", zorder=1))
 
-    second, first = np.sort(model.class_scores_, axis=1)[:, -2:].T
-    lead = np.sqrt((first - second) / (np.quantile(first - second, 0.9) or 1)).clip(0.25, 1)[
-        :, None
-    ]
     codes = answers(scene, model)
-    colors = 1 - lead * (1 - scene.colors[codes])
+    leads = lead(model.class_scores_)[:, None]
+    strength = np.sqrt(leads / (np.quantile(leads, 0.9) or 1)).clip(0.25, 1)
+    colors = 1 - strength * (1 - scene.colors[codes])
     unreached = np.isin(np.arange(len(colors)), model.unreached_)
     for code in range(len(scene.classes)):
         rows = (codes == code) & ~unreached & scene.shown

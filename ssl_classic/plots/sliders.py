@@ -13,7 +13,8 @@ from ..arrays import Table
 from ..datasets import make_problem
 from ..datasets.generators import SHAPES
 from ..graph import KNNGraph
-from ..labels import encode_labels, hide_labels
+from ..hiding import hide_labels
+from ..labels import encode_labels
 from .lineup import six_methods
 from .methods import plot_method
 from .style import styled

@@ -7,12 +7,12 @@ are vectorised. Nothing of size n x C x d is formed.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from ..arrays import Array, row_blocks
+from .inverse import inverse_and_log_det
 from .products import times, transposed_times
 from .softmax import logits
-from .threads import in_threads, threads_for_lapack
+from .threads import in_threads
 
 
 class Moments(NamedTuple):
@@ -42,7 +42,7 @@ class Gaussians:
             self._coef = means * self.precisions
         else:
             self.precisions, self.log_dets = map(
-                np.array, zip(*map(_inverse_and_log_det, covariances), strict=True)
+                np.array, zip(*map(inverse_and_log_det, covariances), strict=True)
             )
             self._coef = (self.precisions @ means[:, :, None])[:, :, 0]
         constant = self.log_dets + means.shape[1] * np.log(2 * np.pi)
@@ -85,13 +85,3 @@ def gaussian_blocks(X: Array, n_components: int) -> list[slice]:
     """Cut X into blocks that fit the cache, yet have enough rows to repay a d x d product."""
     width = X.shape[1] + n_components
     return row_blocks(len(X), width, max(2**19, 1024 * width))
-
-
-def _inverse_and_log_det(covariance: Array) -> tuple[Array, float]:
-    with threads_for_lapack(len(covariance)):
-        L = linalg.cholesky(covariance.T, lower=True, check_finite=False)
-        log_det = 2 * np.log(L.diagonal()).sum()
-        lower = linalg.lapack.dpotri(L, lower=True, overwrite_c=True)[0]
-    inverse = lower + lower.T
-    np.fill_diagonal(inverse, lower.diagonal())
-    return inverse, log_det

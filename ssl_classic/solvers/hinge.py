@@ -11,10 +11,10 @@ from ..arrays import Array, row_blocks
 from .threads import in_threads
 
 
-def signs(codes: Array, n_classes: int) -> Array:
+def signs(codes: Array, n_classes: int, dtype: type = float) -> Array:
     """Return Y, which is +1 where a data row belongs to the output's class and -1 elsewhere."""
     classes = np.arange(1 if n_classes == 2 else 0, n_classes)
-    return 2.0 * (codes == classes[:, None]) - 1
+    return 2 * (codes == classes[:, None]).astype(dtype) - 1
 
 
 def class_scores(outputs: Array) -> Array:

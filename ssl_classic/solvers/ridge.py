@@ -3,9 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from ..arrays import Array
+from .inverse import inverse_and_log_det
+
+#: By this much summed loss, about half a mistake, a fit must beat the first choice.
+HANDICAP = 0.5
 
 
 class RidgeFit(NamedTuple):
@@ -23,6 +26,13 @@ class RidgeFit(NamedTuple):
         """Return the predictions at ``rows`` of the fit without any of them."""
         return self.Y[rows] - np.linalg.solve(self.H[np.ix_(rows, rows)], self.alpha[rows])
 
+    def without(self, rows: Array) -> "RidgeFit":
+        """Return the fit to the other rows, by the inverse of a partitioned matrix."""
+        kept = np.delete(np.arange(len(self.Y)), rows)
+        H_kr = self.H[np.ix_(kept, rows)]
+        H = self.H[np.ix_(kept, kept)] - H_kr @ np.linalg.solve(self.H[np.ix_(rows, rows)], H_kr.T)
+        return RidgeFit(H, H @ self.Y[kept], self.Y[kept])
+
     def leave_two_out(self) -> Array:
         """Return (l, l, K): at [i, j] the prediction of row j by the fit without rows i and j."""
         h = np.diag(self.H)
@@ -32,10 +42,30 @@ class RidgeFit(NamedTuple):
         return np.asarray(self.Y - alpha / (h - ratio * self.H)[:, :, None])
 
 
+def ridge_targets(codes: Array, n_classes: int) -> Array:
+    """Return Y: one-hot rows less 1/K, so that knowing nothing means equal shares."""
+    return np.eye(n_classes)[codes] - 1 / n_classes
+
+
 def kernel_ridge(G: Array, Y: Array, ridge: float) -> RidgeFit:
     """Minimise |G alpha - Y|^2 + ridge trace(alpha' G alpha) for a positive semidefinite G."""
-    factor = linalg.cholesky(G + ridge * np.eye(len(G)), check_finite=False)
-    upper, _ = linalg.lapack.dpotri(factor, overwrite_c=True)
-    H = upper + upper.T
-    np.fill_diagonal(H, np.diag(upper))
+    H, _ = inverse_and_log_det(G + ridge * np.eye(len(G)))
     return RidgeFit(H, H @ Y, Y)
+
+
+def squared_loss(scores: Array, Y: Array) -> Array:
+    """Return each row's loss against targets one-hot less 1/K. Overshooting costs nothing."""
+    K = Y.shape[-1]
+    errors = np.clip(scores, -1 / K, 1 - 1 / K) - Y
+    return np.asarray(np.einsum("...k,...k->...", errors, errors))
+
+
+def best_fit(fits: list[RidgeFit]) -> int:
+    """Return which fit predicts each label best from the others; the first, unless it is beaten.
+
+    A class's only label cannot be predicted, so it says nothing.
+    """
+    own = fits[0].Y > 0
+    judged = own @ own.sum(axis=0) > 1
+    losses = np.array([squared_loss(fit.leave_one_out(), fit.Y) @ judged for fit in fits])
+    return int(np.argmin(losses + (np.arange(len(fits)) > 0) * HANDICAP))

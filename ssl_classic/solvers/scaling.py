@@ -7,7 +7,14 @@ from scipy import sparse
 
 from ..arrays import Array, Matrix, row_blocks, row_norms
 from .threads import for_each, in_threads
-from .units import class_separation, extremes, is_text_like, ordinary_extremes, unlike_units
+from .units import (
+    class_separation,
+    extremes,
+    filled_rows,
+    is_text_like,
+    ordinary_extremes,
+    unlike_units,
+)
 
 #: From this many stored numbers on, solvers work in single precision: memory traffic dominates.
 SINGLE_PRECISION_SIZE = 1_000_000
@@ -18,15 +25,22 @@ FEW_LABELS = 200
 class Scaling(NamedTuple):
     """The map x -> (x - center) / scale. Sparse data is not centred: its ``center`` is zero.
 
-    If the data had wild values, x is first pulled in to the ordinary ``bounds``.
+    If the data had wild values, x is first pulled in to the ordinary ``bounds``. If its rows were
+    texts of uneven lengths, x is first brought to length 1, as measured in ``word_units``.
     """
 
     center: Array
     scale: Array
     bounds: tuple[Array, Array] | None = None
+    word_units: Array | None = None
+
+    def leveled(self, X: Matrix) -> Matrix:
+        """Return X, with texts at one length: the rows to which :meth:`to_original` refers."""
+        return _leveled(X, self.word_units)
 
     def apply(self, X: Matrix, dtype: type = np.float64) -> Matrix:
         """Return a scaled copy of X. The offset goes before any precision is dropped."""
+        X = self.leveled(X)
         if sparse.issparse(X) and not self.center.any():
             data = (_stored(X, self.bounds) / self.scale[X.indices]).astype(dtype, copy=False)
             return sparse.csr_array((data, X.indices, X.indptr), shape=X.shape)
@@ -52,23 +66,6 @@ class Scaling(NamedTuple):
         return coef * self.scale, intercept + coef @ self.center
 
 
-class TextLengths:
-    """Give texts one length, or the few long ones would decide everything. Other rows pass."""
-
-    def __init__(self, X: Matrix) -> None:
-        self._are_texts = is_text_like(X)
-        if self._are_texts:
-            self._weights = range_scaling(sparse.csr_array(X))
-
-    def remove(self, X: Matrix) -> Matrix:
-        """Return X, with each row divided by its length if the rows are texts."""
-        if not self._are_texts:
-            return X
-        X = sparse.csr_array(X)
-        lengths = row_norms(self._weights.apply(X))
-        return sparse.csr_array(sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ X)
-
-
 def working_dtype(X: Matrix) -> type:
     """Return the precision in which an iterative solver should multiply by X."""
     return np.float32 if X.size >= SINGLE_PRECISION_SIZE else np.float64
@@ -87,21 +84,16 @@ def range_scaling(X: Matrix, codes: Array | None = None) -> Scaling:
     """Give every feature the same range, wild values aside, then make the total variance 1.
 
     The range, unlike the standard deviation, does not blow up a pixel or a word that is rarely
-    non-zero, and it still puts kilograms and dollars on one footing. The words of a text are on
-    one footing already, and keep their proportions.
+    non-zero, and it still puts kilograms and dollars on one footing. Texts get
+    :func:`text_scaling`.
 
     A gap between classes is signal, not a unit. Given a few labels (``codes``, -1 for none), the
     features that plainly part the classes then gain at the others' cost, lest noise drown them.
     """
-    low, high, bounds = _ranges(X, tame=True)
-    varies = high > low
-    unit = np.where(varies, high - low, (high - low).max() or 1)
     if is_text_like(X):
-        words = varies & (np.ravel((X != 0).sum(axis=0)) <= X.shape[0] / 2)
-        if words.any():
-            unit[words] = np.median(unit[words])
-        return _to_unit_variance(X, unit, low, high, bounds)
-    scaling = _to_unit_variance(X, unit, low, high, bounds)
+        return text_scaling(X)
+    low, high, bounds = _ranges(X, tame=True)
+    scaling = _to_unit_variance(X, _spans(low, high), low, high, bounds)
     if codes is None or len(labeled := np.flatnonzero(codes >= 0)) > FEW_LABELS:
         return scaling
     Z = scaling.apply(X[labeled])
@@ -111,7 +103,42 @@ def range_scaling(X: Matrix, codes: Array | None = None) -> Scaling:
 
 def distance_scaling(X: Matrix) -> Scaling:
     """Scale X for Euclidean distances: as a whole, unless its features are in unlike units."""
+    if is_text_like(X) and (texts := text_scaling(X)).word_units is not None:
+        return texts
     return isotropic_scaling(X, tame=True) if unlike_units(X) is None else range_scaling(X)
+
+
+def text_scaling(X: Matrix) -> Scaling:
+    """Words are on one footing already and keep their proportions; other columns get their range.
+
+    Texts of uneven lengths get the median length, or the few long ones would decide everything.
+    """
+    low, high, bounds = _ranges(X, tame=True)
+    unit = _spans(low, high)
+    words = (high > low) & (filled_rows(X) <= X.shape[0] / 2)
+    if words.any():
+        unit[words | (high == low)] = np.median(unit[words])
+    in_words = _lengths(X, np.where(words, unit, np.inf))  # the same in all rows of one-hot codes
+    if not words.any() or in_words.max() <= 1.5 * np.median(in_words[in_words > 0]):
+        return _to_unit_variance(X, unit, low, high, bounds)
+    word_units = unit * np.median(_lengths(X, unit)[in_words > 0])
+    X = _leveled(X, word_units)
+    return _to_unit_variance(X, unit, *extremes(X), None)._replace(word_units=word_units)
+
+
+def _lengths(X: Matrix, units: Array) -> Array:
+    return row_norms(Scaling(np.zeros_like(units), units).apply(X))
+
+
+def _leveled(X: Matrix, units: Array | None) -> Matrix:
+    if units is None:
+        return X
+    lengths = _lengths(X, units)
+    return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ X
+
+
+def _spans(low: Array, high: Array) -> Array:
+    return np.where(high > low, high - low, (high - low).max() or 1)
 
 
 def _ranges(X: Matrix, tame: bool) -> tuple[Array, Array, tuple[Array, Array] | None]:

@@ -13,7 +13,7 @@ def assign(scores: Array, counts: Array) -> Array:
     """Return labels with ``counts[k]`` rows in class k."""
     n_classes, n = scores.shape
     if n_classes > 2 and n > 0:
-        scores = scores - _prices(scores, counts)[:, None]
+        scores = scores - prices(scores, counts)[:, None]
     labels = np.full(n, n_classes - 1)
     free = np.arange(n)
     for k in range(n_classes - 1):
@@ -66,17 +66,24 @@ def _switch_between(lead: Array, labels: Array, a: int, b: int, limit: int, roun
     return n_pairs
 
 
-def _prices(scores: Array, counts: Array, n_sweeps: int = 3) -> Array:
+def prices(scores: Array, counts: Array, n_sweeps: int = 3) -> Array:
     """Return a handicap for each class under which about ``counts[k]`` rows prefer class k."""
     n_classes, n = scores.shape
-    prices = np.zeros(n_classes)
+    price, offers = np.zeros(n_classes), np.array(scores, order="C")
     for _ in range(n_sweeps):
         # The best offer among the classes after k, and among those before it, newly priced.
-        later = np.maximum.accumulate((scores - prices[:, None])[::-1])[::-1]
-        earlier = np.full(n, -np.inf)
+        later, earlier = offers.copy(), np.full(n, -np.inf)
+        for k in reversed(range(n_classes - 1)):
+            np.maximum(later[k], later[k + 1], out=later[k])
+        misplaced = 0
         for k in range(n_classes):
-            rival = np.maximum(earlier, later[k + 1]) if k + 1 < n_classes else earlier
-            rank = min(n - counts[k], n - 1)
-            prices[k] = np.partition(scores[k] - rival, rank)[rank]
-            earlier = np.maximum(earlier, scores[k] - prices[k])
-    return prices
+            lead = offers[k] - (np.maximum(earlier, later[k + 1]) if k + 1 < n_classes else earlier)
+            misplaced = max(misplaced, abs(np.count_nonzero(lead > 0) - counts[k]))
+            cut = [max(n - counts[k] - 1, 0), min(n - counts[k], n - 1)]
+            rise = np.partition(lead, cut)[cut].mean()  # between the last row in and the first out
+            price[k] += rise
+            offers[k] -= rise
+            np.maximum(earlier, offers[k], out=earlier)
+        if misplaced <= n / 1000:
+            break
+    return price

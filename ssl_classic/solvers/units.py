@@ -14,6 +14,13 @@ def is_text_like(X: Matrix) -> bool:
     return bool(non_zeros < 0.05 * X.shape[0] * X.shape[1])
 
 
+def filled_rows(X: Matrix) -> Array:
+    """Return the number of rows in which each feature is not zero."""
+    if sparse.issparse(X):
+        return np.bincount(X.indices[X.data != 0], minlength=X.shape[1])
+    return np.asarray(np.count_nonzero(X, axis=0))
+
+
 def extremes(X: Matrix) -> tuple[Array, Array]:
     """Return each feature's lowest and highest value."""
     if sparse.issparse(X):

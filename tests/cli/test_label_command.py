@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow.parquet
 import pytest
 
+from ssl_classic.benchmark.estimators import named_estimator
 from ssl_classic.cli import main
 from ssl_classic.datasets import ReadingWarning, read_table
 
@@ -163,3 +164,15 @@ def test_a_suffix_of_another_format_is_refused(capsys):
     assert main(["label", "in.csv", *EM, "-o", "out.json"]) == 1
     assert "CSV, TSV" in capsys.readouterr().err
     assert not Path("out.json").exists()
+
+
+def test_naive_bayes_counts_the_words_of_a_text_column(tmp_path):
+    rng, topic = np.random.default_rng(0), np.arange(200) % 2
+    texts = [" ".join(f"word{w}" for w in rng.integers(150, size=12) + 120 * t) for t in topic]
+    given = np.where(np.arange(200) < 6, np.array(["art", "sport"])[topic], "")
+    table = pd.DataFrame({"text": texts, "stars": rng.integers(5, size=200), "topic": given})
+    table.to_csv(tmp_path / "in.csv", index=False)
+    data = read_table(tmp_path / "in.csv", "topic")
+    model = named_estimator("multinomial", data).fit(data.X, data.y)
+    assert model[-1].n_features_in_ == len(set(" ".join(texts).split())) + 1
+    assert np.mean((model[-1].transduction_ == "sport") == topic) > 0.98

@@ -51,7 +51,8 @@ def test_closed_forms(problem):
             rows_to_one(harmonic / harmonic.sum(0) * [1, 2, 3]),
         ),
         (GraphSpreading(graph, alpha=0.8), rows_to_one(reference.spreading(W, y, 0.8))),
-        (PoissonLearning(graph), reference.poisson(W, y)),
+        (PoissonLearning(graph, screening=0), reference.poisson(W, y)),
+        (PoissonLearning(graph, screening=0.2), reference.screened_poisson(W, y, 0.2)),
     ]:
         assert_allclose(model.fit(X, y).class_scores_, expected, atol=1e-7)
 

@@ -7,6 +7,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import softmax
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -16,6 +17,7 @@ from ssl_classic import UncertaintyAwareSelfTraining as UPS
 from ssl_classic.methods.self_training.ensembles import drop_inputs, dropout_masks
 from ssl_classic.methods.self_training.gates import Gate, choose_classes, moments
 from ssl_classic.methods.self_training.losses import sigmoid_loss, softmax_loss
+from ssl_classic.model_selection import LabeledKFold
 from ssl_classic.pseudo_labels import Balanced, NoPseudoLabelsWarning, Threshold
 from tests.reference.self_training import ups_cells
 
@@ -139,3 +141,17 @@ def test_multilabel_markers_and_errors(tagged):
     for bad, cause in (3 * y, "0 and 1"), (y * [1, np.nan, 1], "column 1"), (y[1:], "inconsistent"):
         with pytest.raises(ValueError, match=cause):
             model.fit(X, bad)
+
+
+def test_a_multi_label_target_can_be_hidden_and_cross_validated():
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    Y_true = (X > 0).astype(int)
+    Y = hide_labels(Y_true, 60, random_state=0)
+    kept = ~np.isnan(Y).any(axis=1)
+    assert kept.sum() == 60 and np.isnan(Y[~kept]).all() and (Y[kept] == Y_true[kept]).all()
+    tested = np.concatenate([test for _, test in LabeledKFold(3).split(X, Y)])
+    assert sorted(tested) == np.flatnonzero(kept).tolist()
+    model = UPS(random_state=0)
+    assert cross_val_score(model, X, Y, cv=LabeledKFold(3)).min() > 0.8
+    with pytest.raises(ValueError, match="give n_labeled"):
+        hide_labels(Y_true, per_class=2)

@@ -53,6 +53,12 @@ def poisson(W, y):
     return np.linalg.solve(laplacian(W) + np.outer(d, d), B)
 
 
+def screened_poisson(W, y, epsilon):
+    Y, labeled = indicator(y), ~np.isnan(y)
+    B = np.where(labeled[:, None], Y - Y[labeled].mean(axis=0), 0)
+    return np.linalg.solve(laplacian(W) + epsilon * np.diag(W.sum(axis=1)), B)
+
+
 def laplacian_rls(G, W, y, gamma_A, gamma_I):
     """Belkin, Niyogi and Sindhwani's expansion over all rows, for a kernel matrix G."""
     labeled, Y = ~np.isnan(y), 2 * indicator(y) - 1

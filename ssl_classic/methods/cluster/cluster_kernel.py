@@ -15,9 +15,8 @@ from sklearn.base import clone
 
 from ...arrays import Array, Matrix
 from ...base import SemiSupervisedClassifier
-from ...labels import one_hot
 from ...parameters import check_choice, check_real
-from ...solvers.ridge import kernel_ridge
+from ...solvers.ridge import best_fit, kernel_ridge, ridge_targets
 from ...solvers.scaling import Scaling, distance_scaling
 from .graph_kernel import GraphKernel
 from .kernels import ComponentKernel, DistanceKernel, Kernel, KMeansKernel, LinearKernel
@@ -26,20 +25,16 @@ from .kernels import ComponentKernel, DistanceKernel, Kernel, KMeansKernel, Line
 MAX_LABELS = 10_000
 
 
-def ridge_targets(codes: Array, n_classes: int) -> Array:
-    """Return Y: one-hot rows less 1/K, so that knowing nothing means equal shares."""
-    return one_hot(codes, n_classes) - 1 / n_classes
-
-
 class ClusterKernel(SemiSupervisedClassifier):
     """Kernel ridge on the labeled rows, with a kernel that is learned from all rows.
 
     Parameters
     ----------
-    kernel : str or kernel, default="graph"
+    kernel : str or kernel, default="auto"
         "graph" (:class:`GraphKernel`), "clusters" (:class:`KMeansKernel`, two clusters a class),
         "components" (:class:`ComponentKernel`, two a class), or for comparison "rbf" and "linear".
-        The kernel objects take further parameters.
+        The kernel objects take further parameters. "auto" takes whichever of the first two
+        predicts each label better from the others.
     ridge : float, default=0.1
         Beside a kernel whose mean diagonal is 1.
 
@@ -65,7 +60,7 @@ class ClusterKernel(SemiSupervisedClassifier):
     _score_kind = "margins"
     _accepts_sparse = True
 
-    def __init__(self, kernel: str | Kernel = "graph", *, ridge: float = 0.1) -> None:
+    def __init__(self, kernel: str | Kernel = "auto", *, ridge: float = 0.1) -> None:
         self.kernel = kernel
         self.ridge = ridge
 
@@ -77,37 +72,45 @@ class ClusterKernel(SemiSupervisedClassifier):
                 f"ClusterKernel is limited to {MAX_LABELS:,} labeled rows, and y has "
                 f"{len(labeled):,}. Use LaplacianRLS or GraphPropagation."
             )
-        kernel = self._new_kernel()
-        # A graph scales the rows itself, and a fitted one must meet the rows that it knows.
-        as_given = Scaling(np.zeros(X.shape[1]), np.ones(X.shape[1]))
-        self._scaling = as_given if isinstance(kernel, GraphKernel) else distance_scaling(X)
-        X = self._scaling.apply(X)
-
-        self.kernel_ = kernel.fit(X, labeled)
         Y = ridge_targets(codes[labeled], len(self.classes_))
-        self._ridge_fit = kernel_ridge(kernel.gram_, Y, self.ridge)
-        self.dual_coef_ = self._ridge_fit.alpha
-        self.leave_one_out_scores_ = self._ridge_fit.leave_one_out()
-        self._function = kernel.function(self.dual_coef_)
-        return kernel.on_training_rows(self._function, X)
+        kernels = self._new_kernels()
+        # A graph scales the rows itself, and a fitted one must meet the rows that it knows.
+        scalings = [None if isinstance(k, GraphKernel) else distance_scaling(X) for k in kernels]
+        for kernel, scaling in zip(kernels, scalings, strict=True):
+            kernel.fit(_scaled(X, scaling), labeled)
+        self._fits = [kernel_ridge(kernel.gram_, Y, self.ridge) for kernel in kernels]
+
+        best = best_fit(self._fits)
+        self.kernel_, self._scaling = kernels[best], scalings[best]
+        self.dual_coef_ = self._fits[best].alpha
+        self.leave_one_out_scores_ = self._fits[best].leave_one_out()
+        self._function = self.kernel_.function(self.dual_coef_)
+        return self.kernel_.on_training_rows(self._function, _scaled(X, self._scaling))
 
     def _predict_scores(self, X: Matrix) -> Array:
-        return self._function(self._scaling.apply(X))
+        return self._function(_scaled(X, self._scaling))
 
     def scores_without(self, rows: Array) -> Array:
         """Return the scores of these labeled rows had their labels been hidden, with no refit."""
-        return self._ridge_fit.leave_out(np.cumsum(self.labeled_)[rows] - 1)
+        rows, fits = np.cumsum(self.labeled_)[rows] - 1, self._fits
+        best = best_fit([fit.without(rows) for fit in fits]) if len(fits) > 1 else 0
+        return fits[best].leave_out(rows)
 
-    def _new_kernel(self) -> Kernel:
+    def _new_kernels(self) -> list[Kernel]:
         if isinstance(self.kernel, Kernel):
-            return clone(self.kernel)
+            return [clone(self.kernel)]
         size = 2 * len(self.classes_)
-        kernels = {
-            "graph": GraphKernel(),
-            "clusters": KMeansKernel(size),
-            "components": ComponentKernel(size),
-            "rbf": DistanceKernel(),
-            "linear": LinearKernel(),
+        kernels: dict[str, list[Kernel]] = {
+            "auto": [GraphKernel(), KMeansKernel(size)],
+            "graph": [GraphKernel()],
+            "clusters": [KMeansKernel(size)],
+            "components": [ComponentKernel(size)],
+            "rbf": [DistanceKernel()],
+            "linear": [LinearKernel()],
         }
         check_choice("kernel", self.kernel, kernels)
         return kernels[self.kernel]
+
+
+def _scaled(X: Matrix, scaling: Scaling | None) -> Matrix:
+    return X if scaling is None else scaling.apply(X)

@@ -11,13 +11,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 from sklearn.utils.extmath import safe_sparse_dot
 
-from ...arrays import Array, Matrix, row_blocks
+from ...arrays import Array, Matrix, row_blocks, stack_rows
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.components import principal_components
 from ...solvers.kernels import squared_distances
@@ -92,8 +91,7 @@ class LinearKernel(Kernel):
         self._features = self._learn_features(X)
         features = self._features(X)
         mean = np.asarray(features.mean(axis=0)).reshape(1, -1)
-        stack = sparse.vstack if sparse.issparse(features) else np.vstack
-        self._anchors = stack([features[labeled], mean])
+        self._anchors = stack_rows(features[labeled], mean)
         return np.asarray(safe_sparse_dot(self._anchors, self._anchors.T, dense_output=True))
 
     def _expand(self, weights: Array) -> tuple[Callable[[Matrix], Matrix], Array]:

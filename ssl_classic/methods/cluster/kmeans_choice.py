@@ -1,24 +1,26 @@
 """The default clusterer: k-means on principal components, with k chosen by the labels."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.extmath import randomized_svd
+from sklearn.preprocessing import FunctionTransformer, normalize
 
 from ...arrays import Array, Matrix, row_blocks
 from ...labels import UNLABELED, one_hot
+from ...solvers.components import principal_components
 from ...solvers.outliers import far_outliers
-from ...solvers.scaling import Scaling, TextLengths, isotropic_scaling, range_scaling
+from ...solvers.scaling import isotropic_scaling, range_scaling
+from ...solvers.tf_idf import TfIdf
+from ...solvers.units import is_text_like
 
 #: The numbers of clusters that are tried, for each class.
 CLUSTERS_PER_CLASS = (1, 2, 3, 4, 6, 10)
-MAX_COMPONENTS = 30
+#: The number of principal components, or two a class if that is more.
+COMPONENTS = 30
 #: The candidates are compared on at most this many labeled rows, and as many unlabeled ones.
 SAMPLE_ROWS = 2500
 
@@ -41,47 +43,60 @@ def choose_kmeans(X: Matrix, codes: Array, rng: np.random.RandomState) -> Pipeli
     pool = rng.permutation(np.flatnonzero(codes == UNLABELED))[:SAMPLE_ROWS]
     rows = np.concatenate([labeled, pool])
     rows = np.delete(rows, far_outliers(X[rows], codes[rows] != UNLABELED))
-    lengths = TextLengths(X[rows])
-    sample = lengths.remove(X[rows])
-    scaling = range_scaling(sample, codes[rows])
-    if sparse.issparse(sample) or scaling.scale.max() <= 3 * scaling.scale.min():
-        scaling = isotropic_scaling(sample)  # the ranges are alike, so one unit serves
-    Z = scaling.apply(sample)
-    basis = randomized_svd(Z, min(MAX_COMPONENTS, *Z.shape), random_state=rng)[2].T
-
-    V, Y = Z @ basis, one_hot(codes[labeled], codes.max() + 1)
-    candidates = _candidates(V, Y, not sparse.issparse(sample), rng)
+    Y = one_hot(codes[labeled], codes.max() + 1)
+    projection = Projection(X[rows], codes[rows], max(COMPONENTS, 2 * Y.shape[1]))
+    candidates = _candidates(projection.components(X[rows]), Y, projection.is_text, rng)
     centers = min(candidates, key=lambda candidate: candidate[0])[1]
-    width = centers.shape[1]
-    limit = 2 * np.abs(V).max()
-    projection = partial(
-        project, lengths=lengths, scaling=scaling, basis=basis[:, :width], limit=limit
-    )
-    return make_pipeline(FunctionTransformer(projection), KMeans(len(centers), init=centers))
+    projection.width = centers.shape[1]
+    kmeans = KMeans(len(centers), init=centers)
+    return make_pipeline(FunctionTransformer(projection), kmeans)
 
 
-def project(X: Matrix, lengths: TextLengths, scaling: Scaling, basis: Array, limit: float) -> Array:
-    """Return the rows' principal components. An outlier is pulled in, so that it takes no mean."""
-    blocks = row_blocks(X.shape[0], X.size // X.shape[0], 2**20)
-    V = np.vstack([scaling.apply(lengths.remove(X[rows])) @ basis for rows in blocks])
-    return V / np.maximum(1, np.abs(V).max(axis=1, keepdims=True) / (limit or 1))
+class Projection:
+    """Callable: the first ``width`` principal components of rows, as learned from a sample."""
+
+    def __init__(self, X: Matrix, codes: Array, width: int) -> None:
+        self.is_text, self.width = is_text_like(X), width
+        scaling = range_scaling(X, codes)
+        if sparse.issparse(X) or scaling.scale.max() <= 3 * scaling.scale.min():
+            scaling = isotropic_scaling(X)  # the ranges are alike, so one unit serves
+        self._rescale = TfIdf(X) if self.is_text else scaling.apply
+        self._axes = principal_components(self._rescale(X), width)
+        self._limit = 2 * np.abs(self.components(X)).max() or 1
+
+    def components(self, X: Matrix) -> Array:
+        """Return all the components."""
+        return self._axes.apply(self._rescale(X))
+
+    def __call__(self, X: Matrix) -> Array:
+        V = np.empty((X.shape[0], self.width))
+        for rows in row_blocks(X.shape[0], X.size // X.shape[0], 2**19):
+            block = _leading(self.components(X[rows]), self.width, self.is_text)
+            # An outlier is pulled in, so that it takes no mean for itself.
+            V[rows] = block / np.maximum(1, np.abs(block).max(axis=1, keepdims=True) / self._limit)
+        return V
+
+
+def _leading(V: Array, width: int, is_text: bool) -> Array:
+    """A text's direction is its topic. Its length only says how clear that is."""
+    return normalize(V[:, :width]) if is_text else V[:, :width]
 
 
 def _candidates(
-    V: Array, Y: Array, centered: bool, rng: np.random.RandomState
+    V: Array, Y: Array, is_text: bool, rng: np.random.RandomState
 ) -> Iterator[tuple[float, Array]]:
     """Yield (loss, means), fewest clusters first.
 
-    k centred means span k - 1 dimensions, so each k is tried in that many components, where there
-    is little noise, and in all.
+    k means span k - 1 dimensions, so each k is tried in that many components, where there is
+    little noise, and in all.
     """
     n_labeled, n_classes = Y.shape
     for per_class in CLUSTERS_PER_CLASS:
         k = per_class * n_classes
         if per_class > 1 and k > n_labeled:
             return
-        for width in sorted({min(k - centered, V.shape[1]), V.shape[1]}):
-            W = V[:, :width]
+        for width in sorted({min(k - 1 + is_text, V.shape[1]), V.shape[1]}):
+            W = _leading(V, width, is_text)
             n_distinct = len(np.unique(W.round(6), axis=0))
             kmeans = KMeans(min(k, n_distinct), n_init=3 if per_class <= 2 else 1, random_state=rng)
             clusters = kmeans.fit_predict(W)[:n_labeled]

@@ -146,7 +146,7 @@ class GaussianEM(IterativeClassifier):
         return e_step, prior
 
     def _store(self, model: Gaussians) -> None:
-        center, scale, _ = self._scaling
+        center, scale = self._scaling[:2]
         self._gaussians = model
         self.weights_ = model.weights
         self.means_ = center + scale * model.means

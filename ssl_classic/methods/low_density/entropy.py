@@ -77,6 +77,7 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
     ----------
     coef_ : ndarray of shape (K, d)
     intercept_ : ndarray of shape (K,)
+        Both apply to the features as given, except that texts are first brought to one length.
     entropy_weight_history_ : ndarray of shape (steps,)
         lambda at each step. The objective falls while lambda stays the same.
 
@@ -120,7 +121,7 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
         check_integer("max_iter", self.max_iter)
         given = codes[codes != UNLABELED]
         l, u, K = len(given), len(codes) - len(given), len(self.classes_)
-        scaling = range_scaling(X, codes)
+        self._scaling = scaling = range_scaling(X, codes)
         features = scaling.apply(X, working_dtype(X))[np.argsort(~self.labeled_, kind="stable")]
         lambdas: list[float] = []
 
@@ -133,10 +134,8 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
         lam, counts = 0.0, np.bincount(given)
         fit = solve(features[:l], partial(cross_entropy, codes=given), tol=self.tol)
         record(fit.objective, fit.coef, fit.intercept)  # the supervised start counts as one step
-        if self.class_shares is None:
+        if (q := check_shares("class_shares", self.class_shares, K)) is None:
             q = pool_shares(counts, logits(features[l:], fit.coef, fit.intercept - np.log(counts)))
-        else:
-            q = np.array(check_shares("class_shares", self.class_shares, K))
         q = (counts + u * q) / (l + u)  # the pool's shares, as shares of all rows
         for share in ANNEALING if u and self.entropy_weight else ():
             lam = share * self.entropy_weight
@@ -151,4 +150,4 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
         return self._predict_scores(X)
 
     def _predict_scores(self, X: Matrix) -> Array:
-        return softmax(logits(X, self.coef_, self.intercept_))
+        return softmax(logits(self._scaling.leveled(X), self.coef_, self.intercept_))

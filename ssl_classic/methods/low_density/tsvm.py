@@ -74,7 +74,8 @@ class TransductiveSVM(TransductiveSVMMixin, IterativeClassifier):
         The labels that the final SVM was fitted to.
     objective_ : float
     coef_ : ndarray of shape (1, d), or (K, d) for K > 2
-        Only with the linear kernel. It applies to the features as given.
+        Only with the linear kernel. It applies to the features as given, except that without
+        ``C`` texts are first brought to one length.
     intercept_ : ndarray of shape (1,) or (K,)
     C_, C_unlabeled_, gamma_ : float
         The values used. In a frame of :meth:`replay`, ``C_unlabeled_`` is that stage's cost.

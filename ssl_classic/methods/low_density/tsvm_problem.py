@@ -153,5 +153,5 @@ class TransductiveSVMMixin:
 
     def _predict_scores(self, X: Matrix) -> Array:
         if isinstance(self._map, Scaling):
-            return class_scores(logits(X, self.coef_, self.intercept_).T).T
+            return class_scores(logits(self._map.leveled(X), self.coef_, self.intercept_).T).T
         return class_scores((self._map.scores(X, self._kernel_weights.T) + self.intercept_).T).T

@@ -11,8 +11,9 @@ from scipy import sparse
 from scipy.special import expit, softmax
 
 from ...arrays import Array, Matrix, Table, row_blocks
-from ...solvers.kernels import KernelFeatures
-from ...solvers.scaling import range_scaling
+from ...solvers.kernels import KernelFeatures, neighbourhood_size, squared_distances
+from ...solvers.ridge import best_fit, kernel_ridge, ridge_targets
+from ...solvers.scaling import Scaling, range_scaling
 from .scoring import scores_in_blocks
 
 
@@ -27,10 +28,11 @@ class Features:
         self.scaling, self.kernel = range_scaling(X, codes), None
         if n_landmarks:
             rng = np.random.default_rng(seed)
-            rows = rng.permutation(X.shape[0])[:n_landmarks]
-            self.kernel = KernelFeatures(self.scaling.apply(X[rows]), max_landmarks=n_landmarks)
+            landmarks = self.scaling.apply(X[rng.permutation(X.shape[0])[:n_landmarks]])
+            sharpness = 1.0 if codes is None else _sharpness(self.scaling, X, codes, landmarks)
+            self.kernel = KernelFeatures(landmarks, sharpness=sharpness, max_landmarks=n_landmarks)
             self.rotation = np.linalg.qr(rng.normal(size=(self.kernel.n_features,) * 2))[0]
-            self.mean = self.kernel.scores(self.scaling.apply(X[rows]), self.rotation).mean(axis=0)
+            self.mean = self.kernel.scores(landmarks, self.rotation).mean(axis=0)
 
     def apply(self, X: Matrix, dtype: type = np.float64) -> Matrix:
         """Return phi(x) for each row."""
@@ -42,6 +44,19 @@ class Features:
                 self.kernel.scores(self.scaling.apply(X[rows]), self.rotation) - self.mean
             )
         return hidden
+
+
+def _sharpness(scaling: Scaling, X: Matrix, codes: Array, landmarks: Matrix) -> float:
+    """Return 1, or a narrower kernel's factor if that predicts each label better from the rest.
+
+    Only in few dimensions are a row's neighbours so close that a narrow kernel can pay.
+    """
+    choices = [1.0, max(1.0, 1 / neighbourhood_size(landmarks, 0.1))]
+    labeled = np.flatnonzero(codes >= 0)
+    labeled = labeled[:: 1 + len(labeled) // 500]
+    Z, Y = scaling.apply(X[labeled]), ridge_targets(codes[labeled], codes.max() + 1)
+    D = squared_distances(Z, Z)
+    return choices[best_fit([kernel_ridge(np.exp(-s / 2 * D) + 1, Y, 0.1) for s in choices])]
 
 
 @dataclass

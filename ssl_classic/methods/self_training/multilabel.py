@@ -3,33 +3,10 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.utils import check_array, check_consistent_length
+from sklearn.utils import check_consistent_length
 
 from ...arrays import Array, Table
-from ...labels import UNLABELED
-
-
-def is_multilabel(y: Table) -> bool:
-    """Whether y is a table of two or more columns."""
-    shape = y.shape if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
-    return len(shape) == 2 and shape[1] > 1
-
-
-def encode_cells(Y: Table) -> Array:
-    """Return Y as 0, 1 and -1 for unknown. As for classes, -1 is "no" beside NaN or without 0."""
-    Y = Y.toarray() if sparse.issparse(Y) else Y
-    Y = check_array(Y, dtype=float, ensure_all_finite="allow-nan", input_name="y")
-    unknown = np.isnan(Y)
-    if not unknown.any() and (Y == 0).any():
-        unknown = Y == -1
-    known = Y[~unknown]
-    if not (np.isin(known, [0, 1]).all() or np.isin(known, [-1, 1]).all()):
-        raise ValueError(
-            "A y with several columns must hold 0 and 1, and NaN where unknown; "
-            f"got values such as {np.unique(known)[:5].tolist()}."
-        )
-    return np.where(unknown, UNLABELED, Y == 1).astype(np.int8)
+from ...labels import UNLABELED, encode_cells, is_multilabel
 
 
 class MultiLabelMixin:
@@ -39,22 +16,17 @@ class MultiLabelMixin:
     columns. Predictions are tables of 0 and 1.
     """
 
-    def fit(self: Any, X: Table, y: Table) -> Any:
-        """Learn from all rows of X; NaN in y marks a row, or a single cell, as unlabeled."""
-        vars(self).pop("transduction_", None)
+    def _read_labels(self: Any, y: Table, n_rows: int) -> Array:
         self.multilabel_ = is_multilabel(y)
         if not self.multilabel_:
-            return super().fit(X, y)  # type: ignore[misc]
-        X, cells = self._validate_X(X, reset=True), encode_cells(y)
-        check_consistent_length(X, cells)
+            return super()._read_labels(y, n_rows)  # type: ignore[misc]
+        cells = encode_cells(y)
+        check_consistent_length(range(n_rows), cells)
         known = cells != UNLABELED
         if not known.any(axis=0).all():
             raise ValueError(f"y has no labeled row in column {known.any(axis=0).argmin()}.")
-        self.classes_ = np.arange(cells.shape[1])
-        self.labeled_ = known.all(axis=1)
-        self.unreached_ = np.empty(0, dtype=np.intp)
-        self._transduce(self._run(X, cells), cells)
-        return self
+        self.classes_, self.labeled_ = np.arange(cells.shape[1]), known.all(axis=1)
+        return cells
 
     def predict(self: Any, X: Table) -> Array:
         """Return each new row's class, or its row of 0 and 1."""

@@ -27,19 +27,15 @@ from ...arrays import Array, Matrix, Seed, Table, stack_rows
 from ...base import SemiSupervisedClassifier
 from ...labels import UNLABELED, encode_against, encode_labels
 from ...parameters import check_choice, check_integer, check_real
+from ...solvers.hinge import class_scores, signs
 from ...solvers.online import LINEAR_RULES, LinearLearners
 from ...solvers.online_kernel import KernelLearners
 from ...solvers.online_scaling import rescale, sparse_safe_scaling
 from ...solvers.scaling import Scaling
+from ...solvers.threads import own_threads
 
 #: ``partial_fit`` settles the scale of the features once it has seen this many labeled rows.
 SCALING_ROWS = 50
-
-
-def one_against_the_rest(codes: Array, n_classes: int) -> Array:
-    """Return y for each row and learner. Two classes need one learner, for the second class."""
-    positives = np.arange(n_classes) if n_classes > 2 else np.array([1])
-    return 2 * (codes[:, None] == positives).astype(np.int8) - 1
 
 
 class OnlineClassifier(SemiSupervisedClassifier):
@@ -71,7 +67,8 @@ class OnlineClassifier(SemiSupervisedClassifier):
     ----------
     coef_ : ndarray of shape (K, d), or (1, d) for two classes
     intercept_ : ndarray of shape (K,), or (1,)
-        Both apply to the features as given. "kernel_pa" has neither.
+        Both apply to the features as given, except that with ``scale`` texts are first brought to
+        one length. "kernel_pa" has neither.
 
     References
     ----------
@@ -114,6 +111,7 @@ class OnlineClassifier(SemiSupervisedClassifier):
         self.shuffle = shuffle
         self.random_state = random_state
 
+    @own_threads()
     def partial_fit(self, X: Table, y: Table, classes: Table = None) -> Self:
         """Make one pass, in order, over the labeled rows; the first call must list all classes.
 
@@ -197,15 +195,14 @@ class OnlineClassifier(SemiSupervisedClassifier):
         rng = check_random_state(self.random_state)
         passes = (rng.permutation(n) if shuffle else np.arange(n) for _ in range(n_passes))
         Z = self._scaled(X_l)
-        self._learners.learn(Z, one_against_the_rest(codes[labeled], len(self.classes_)), passes)
+        self._learners.learn(Z, signs(codes[labeled], len(self.classes_), np.int8).T, passes)
         return self._scores(Z) if n == len(codes) else self._predict_scores(X)
 
     def _scaled(self, X: Matrix) -> Matrix:
         return X if self._scaling is None else rescale(X, self._scaling)
 
     def _scores(self, Z: Matrix) -> Array:
-        margins = self._learners.margins(Z)
-        return np.hstack([-margins, margins]) if len(self.classes_) == 2 else margins
+        return class_scores(self._learners.margins(Z).T).T
 
     def _linear_model(self) -> tuple[Array, Array]:
         check_is_fitted(self)

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...arrays import Array, Table
-from ...labels import UNLABELED, class_counts, encode_against
-from .multilabel import encode_cells
+from ...labels import UNLABELED, class_counts, encode_against, encode_cells
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from ...arrays import Array, Matrix, Table, row_blocks, take_rows
+from ...arrays import Array, Matrix, Table, row_blocks, stack_rows, take_rows
 from ...base import seeded_clone
 from ...labels import UNLABELED
 from ...pseudo_labels import Balanced
@@ -151,8 +150,7 @@ class LinearLearner(GatedLearner):
             # One noisy copy would throw away part of what a few labels say, so they get several.
             labeled = np.flatnonzero((self.given != UNLABELED).any(axis=1))
             self.copies = int(np.clip(1000 // len(labeled), 1, self.n_passes))
-            stack = sparse.vstack if sparse.issparse(X) else np.vstack
-            self.noisy = stack([self.X, self.X[np.tile(labeled, self.copies)]])
+            self.noisy = stack_rows(self.X, self.X[np.tile(labeled, self.copies)])
             drop_inputs(self.noisy, dropout, rng)
 
     def fit_rows(self, rows: Array, cells: Array, is_given: Array) -> tuple[Any, Array]:

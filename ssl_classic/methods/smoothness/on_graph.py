@@ -1,6 +1,7 @@
 """What the methods that pass labels along a graph share: the graph, lost rows, and new rows."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.utils import Tags
 
 from ...arrays import Array, Matrix, row_blocks
 from ...graph import KNNGraph, build_graph, components, from_networkx, is_precomputed
+from ...graph.networks import is_networkx
 from ...labels import class_counts
 from ...solvers.laplacian import Progress, Solution
 
@@ -25,7 +27,7 @@ class GraphTagsMixin:
         return {"graph": KNNGraph()}
 
     def _validate_X(self, X: Any, reset: bool) -> Matrix:
-        if hasattr(X, "is_multigraph"):
+        if is_networkx(X):
             if not is_precomputed(self.graph):
                 raise ValueError('X is a NetworkX graph. Use graph="precomputed", or label_nodes.')
             X = from_networkx(X).W
@@ -40,7 +42,7 @@ class GraphTagsMixin:
 class OnGraphMixin(GraphTagsMixin):
     """Fit by solving for a score at every node; predict by the weighted mean of the neighbours'.
 
-    A method writes :meth:`_solve` and :meth:`_sweep`. Both see only the nodes that some label can
+    A method writes :meth:`_solve` and :meth:`_sweeps`. Both see only the nodes that some label can
     reach, and Y, which counts each node's labels by class.
 
     Attributes
@@ -60,8 +62,8 @@ class OnGraphMixin(GraphTagsMixin):
         """Return the scores F. A row of zeros means that no label arrived."""
         raise NotImplementedError
 
-    def _sweep(self, W: Matrix, Y: Array, F: Array) -> Array:
-        """Return F after one step of the simple iteration that has the same limit."""
+    def _sweeps(self, W: Matrix, Y: Array) -> Iterator[Array]:
+        """Yield F after each step of the simple iteration that has the same limit."""
         raise NotImplementedError
 
     def _adapt_to(self, W: Matrix) -> None:
@@ -88,8 +90,8 @@ class OnGraphMixin(GraphTagsMixin):
         self.graph_ = build_graph(self.graph, X)
         W, node = self.graph_.node_affinity_, self.graph_.node_of_row_
         self._adapt_to(W)
-        counts = class_counts(codes, len(self.classes_))
-        self._prior = counts / counts.sum()
+        self._counts = class_counts(codes, len(self.classes_))
+        self._prior = self._counts / self._counts.sum()
         Y = np.zeros((W.shape[0], len(self.classes_)))
         np.add.at(Y, (node[codes >= 0], codes[codes >= 0]), 1)
 
@@ -97,12 +99,11 @@ class OnGraphMixin(GraphTagsMixin):
         reached = np.isin(component, component[Y.any(axis=1)])
         if not reached.all():
             W, Y = W[reached][:, reached], Y[reached]
+        solution = self._solve(W, Y, None if self._is_replaying else self._record_iteration)
+        self.residual_ = solution.history[-1]
         if self._is_replaying:
             self._replay_sweeps(W, Y, reached)
-        solution = self._solve(W, Y, None if self._is_replaying else self._record_iteration)
-        self.converged_, self.residual_ = solution.converged, solution.history[-1]
-        if self._is_replaying:
-            self._record_iteration(self.residual_, self._store(solution.X, reached))
+        self.converged_ = solution.converged
 
         scores = self._store(solution.X, reached)
         if len(self.unreached_) and not is_precomputed(self.graph):
@@ -112,6 +113,8 @@ class OnGraphMixin(GraphTagsMixin):
             known_scores[nearest.node_of_row_] = scores[known]
             scores[self.unreached_] = self._average(nearest, X[self.unreached_], known_scores)
             self._node_scores[node] = scores
+        if self._is_replaying:
+            self._record_iteration(self.residual_, scores)
         return scores
 
     def _predict_scores(self, X: Matrix) -> Array:
@@ -139,9 +142,8 @@ class OnGraphMixin(GraphTagsMixin):
         return np.asarray(self._node_scores[node])
 
     def _replay_sweeps(self, W: Matrix, Y: Array, reached: Array) -> None:
-        F = np.zeros_like(Y)
-        for sweep in range(1, REPLAYED_SWEEPS[-1] + 1):
-            F, previous = self._sweep(W, Y, F), F
+        steps = pairwise(chain([np.zeros_like(Y)], self._sweeps(W, Y)))
+        for sweep, (previous, F) in enumerate(islice(steps, REPLAYED_SWEEPS[-1]), start=1):
             if sweep in REPLAYED_SWEEPS and F.any():
                 change = np.abs(F - previous).max() / np.abs(F).max()
                 self._record_iteration(change, self._store(F, reached))

@@ -6,24 +6,28 @@ not a clamped value but a point source, so its effect is felt across the whole g
     L U = B,        B_i = y_i - mean(y) at the labeled rows and 0 elsewhere,
 
 with sum_i d_i U_i = 0. The largest entry of a row of U names its class.
+
+Where the graph has nearly separate clusters, the current through their weak links swamps all else.
+The screened equation  (L + epsilon D) U = B  lets it drain away instead.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from ...arrays import Array, Matrix, Table
+from ...arrays import Array, Matrix, Table, membership
 from ...base import IterativeClassifier
 from ...graph import components
-from ...parameters import check_shares
-from ...solvers.laplacian import LaplacianSolver, Progress, Solution
+from ...parameters import check_real, check_shares
+from ...solvers.laplacian import LaplacianSolver, Progress, Solution, solve_decaying
+from ...solvers.switching import prices
 from .on_graph import OnGraphMixin, degrees_of
 
 
 def component_mean(values: Array, weights: Array, component: Array) -> Array:
     """Return for each node sum(values) / sum(weights) over its connected component."""
-    members = sparse.csc_array((np.ones(len(values)), component, np.arange(len(values) + 1)))
+    members = membership(component)
     return np.asarray((members @ values / (members @ weights))[component])
 
 
@@ -52,19 +56,22 @@ def poisson(W: Matrix, Y: Array, progress: Progress | None = None) -> Solution:
     return solution._replace(X=U)
 
 
-def shift_to_shares(U: Array, shares: list[float]) -> Array:
+def screened(W: Matrix, Y: Array, epsilon: float, progress: Progress | None = None) -> Solution:
+    """Solve (L + epsilon D) U = B. That is linear in Y, so the mean label can go afterwards."""
+    solution = solve_decaying(W, epsilon * degrees_of(W)[:, 0], Y, progress)
+    P, mean_label = solution.X, Y.sum(axis=0) / Y.sum()
+    return solution._replace(X=P - P.sum(axis=1, keepdims=True) * mean_label)
+
+
+def contradicted(U: Array, Y: Array) -> float:
+    """Return the share of the labeled nodes at which U names a class other than the given ones."""
+    labeled = np.flatnonzero(Y.any(axis=1))
+    return float(np.mean(Y[labeled, U[labeled].argmax(axis=1)] == 0))
+
+
+def shift_to_shares(U: Array, shares: Array) -> Array:
     """Add a constant to each column, which leaves L U = B true, so that argmax has these shares."""
-    U = U.copy()
-    for _ in range(30):
-        for k, share in enumerate(shares):
-            lead = U[:, k] - np.delete(U, k, axis=1).max(axis=1)
-            U[:, k] -= np.quantile(lead, 1 - share)
-        if (
-            np.abs(np.bincount(U.argmax(axis=1), minlength=len(shares)) / len(U) - shares).max()
-            < 2e-3
-        ):
-            break
-    return U
+    return U - prices(U.T, np.rint(shares * len(U)).astype(int), n_sweeps=30)
 
 
 class PoissonLearning(OnGraphMixin, IterativeClassifier):
@@ -78,7 +85,14 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
         Known shares, in the order of ``classes_``. Each column of U is then shifted until its
         class has that share of the rows. By default this is done only if many labels, in
         unequal numbers, plainly contradict the result.
+    screening : float, optional
+        epsilon. By default 0, the paper's equation, unless its solution contradicts more than one
+        label in twenty; then 0.3 times the share of the nodes that are labeled.
     verbose : bool, default=False
+
+    Attributes
+    ----------
+    screening_ : float
 
     References
     ----------
@@ -95,24 +109,39 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
     _score_kind = "margins"
 
     def __init__(
-        self, graph: Any = None, *, class_shares: Table = None, verbose: bool = False
+        self,
+        graph: Any = None,
+        *,
+        class_shares: Table = None,
+        screening: float | None = None,
+        verbose: bool = False,
     ) -> None:
         self.graph = graph
         self.class_shares = class_shares
+        self.screening = screening
         self.verbose = verbose
 
     def _fit_scores(self, X: Matrix, codes: Array) -> Array:
-        self._counts, self._shares = np.bincount(codes[self.labeled_]), None
-        if self.class_shares is not None:
-            self._shares = check_shares("class_shares", self.class_shares, len(self.classes_))
+        if self.screening is not None:
+            check_real("screening", self.screening)
+        self._shares = check_shares("class_shares", self.class_shares, len(self.classes_))
         return super()._fit_scores(X, codes)
 
     def _solve(self, W: Matrix, Y: Array, progress: Progress | None) -> Solution:
-        return poisson(W, Y, progress)
+        self.screening_ = self.screening or 0.0
+        if self.screening_ == 0:
+            solution = poisson(W, Y, progress)
+            if self.screening is not None or contradicted(solution.X, Y) <= 0.05:
+                return solution
+            self.screening_ = 0.3 * float(Y.any(axis=1).mean())
+        return screened(W, Y, self.screening_, progress)
 
-    def _sweep(self, W: Matrix, Y: Array, F: Array) -> Array:
-        # Half steps, because whole ones oscillate on a bipartite graph.
-        return np.asarray((F + (sources(Y, components(W)) + W @ F) / degrees_of(W)) / 2)
+    def _sweeps(self, W: Matrix, Y: Array) -> Iterator[Array]:
+        epsilon, d, U = self.screening_, degrees_of(W), np.zeros_like(Y)
+        B = sources(Y, np.zeros(len(Y), int) if epsilon else components(W))
+        while True:  # half steps, because whole ones oscillate on a bipartite graph
+            U = (U + (B + W @ U) / ((1 + epsilon) * d)) / 2
+            yield U
 
     def _calibrate(self, F: Array, rows_per_node: Array) -> Array:
         if self._shares is not None:
@@ -120,5 +149,5 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
         won = np.bincount(F.argmax(axis=1), rows_per_node, F.shape[1]) / rows_per_node.sum()
         labels_are_a_sample = self._counts.mean() >= 15 and np.ptp(self._counts) > 1
         if labels_are_a_sample and np.abs(won - self._prior).sum() / 2 > 0.15:
-            return shift_to_shares(F, self._prior.tolist())
+            return shift_to_shares(F, self._prior)
         return F

@@ -9,6 +9,7 @@ the weighted mean of its neighbours. F_ik is then the chance that a random walk 
 a label of class k first.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -49,8 +50,11 @@ def mass_targets(F: Array, counts: Array, shares: Array | None, rows_per_node: A
 
     Where F is nearly flat, the class with the largest share would win every row.
     """
-    least = np.minimum(counts / counts.sum(), label_shares(counts)) if shares is None else shares
-    shares = label_shares(counts) if shares is None else shares
+    if shares is None:
+        shares = label_shares(counts)
+        least = np.minimum(counts / counts.sum(), shares)
+    else:
+        least = shares
     for power in (1, 0.7, 0.5, 0.35, 0.25, 0.15, 0.1, 0.05, 0.02, 0.01, 0):
         winners = normalize_class_mass(F, shares**power, rows_per_node).argmax(axis=1)
         won = np.bincount(winners, rows_per_node, len(shares)) / rows_per_node.sum()
@@ -109,11 +113,7 @@ class GraphPropagation(OnGraphMixin, IterativeClassifier):
     def _fit_scores(self, X: Matrix, codes: Array) -> Array:
         check_real("smoothness", self.smoothness)
         check_choice("class_mass_normalization", self.class_mass_normalization, [False, True])
-        self._counts, self._shares = np.bincount(codes[self.labeled_]), None
-        if self.class_shares is not None:
-            self._shares = np.array(
-                check_shares("class_shares", self.class_shares, len(self.classes_))
-            )
+        self._shares = check_shares("class_shares", self.class_shares, len(self.classes_))
         return super()._fit_scores(X, codes)
 
     def _solve(self, W: Matrix, Y: Array, progress: Progress | None) -> Solution:
@@ -121,9 +121,12 @@ class GraphPropagation(OnGraphMixin, IterativeClassifier):
             return harmonic(W, Y, progress)
         return softly_clamped(W, Y, self.smoothness, progress)
 
-    def _sweep(self, W: Matrix, Y: Array, F: Array) -> Array:
-        s, J = max(self.smoothness, 1e-12), Y.sum(axis=1, keepdims=True)
-        return np.asarray((Y + s * (W @ F)) / (J + s * degrees_of(W)))
+    def _sweeps(self, W: Matrix, Y: Array) -> Iterator[Array]:
+        s, J, d = max(self.smoothness, 1e-12), Y.sum(axis=1, keepdims=True), degrees_of(W)
+        F = np.zeros_like(Y)
+        while True:
+            F = (Y + s * (W @ F)) / (J + s * d)
+            yield F
 
     def _calibrate(self, F: Array, rows_per_node: Array) -> Array:
         F = super()._calibrate(np.maximum(F, 0), rows_per_node)

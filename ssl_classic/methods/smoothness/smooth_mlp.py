@@ -27,6 +27,7 @@ from ...solvers.products import times, transposed_times
 from ...solvers.scaling import distance_scaling
 from ...solvers.softmax import cross_entropy, log_softmax, softmax
 from .on_graph import GraphTagsMixin
+from .propagation import mass_targets
 
 #: Gradient steps in one iteration, and how often the step size is cut before the fit ends.
 STEPS, CUTS = 20, 3
@@ -79,6 +80,14 @@ def loss_and_gradients(
 def edge_length(X: Matrix, W: Matrix) -> float:
     """Return r, with r^2 = trace(X' L X) / sum_ij w_ij: about 1 if edges join random rows."""
     return float(np.clip((X * (laplacian(W) @ X)).sum() / (W.sum() or 1), 1e-6, 1) ** 0.5)
+
+
+def mass_shift(P: Array, counts: Array) -> Array:
+    """Return the shift of the logits that normalises the class masses, as propagation does.
+
+    Where the network is unsure it outputs about q, so the commonest class would win every row.
+    """
+    return np.asarray(np.log(mass_targets(P, counts, None, np.ones(len(P))) / P.mean(axis=0)))
 
 
 class SmoothMLP(GraphTagsMixin, IterativeClassifier):
@@ -158,7 +167,8 @@ class SmoothMLP(GraphTagsMixin, IterativeClassifier):
         self._scaling = distance_scaling(X)
         features, W = self._scaling.apply(X, np.float32), self.graph_.affinity_
         stream = batches(features, codes, W, rng)
-        q = label_shares(np.bincount(codes[self.labeled_])).astype(np.float32)
+        counts = np.bincount(codes[self.labeled_])
+        q = label_shares(counts).astype(np.float32)
         r = edge_length(features, W)
         mu = r * min(1, self.smoothness / 10)
         penalties = Penalties(self.smoothness / r, self.layer, mu, q, self.alpha)
@@ -181,6 +191,8 @@ class SmoothMLP(GraphTagsMixin, IterativeClassifier):
             best, self.converged_ = min(best, loss), cuts == CUTS
             if self.converged_:
                 break
+        if self.smoothness > 0 and np.ptp(counts) > 0:
+            self.weights_[-1] += mass_shift(self._predict_scores(X), counts)
         return self._predict_scores(X)
 
     def _predict_scores(self, X: Matrix) -> Array:

@@ -9,6 +9,7 @@ The limit is F = (1 - alpha) (I - alpha S)^-1 Y. Nothing is clamped, and a label
 fades with distance.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,8 @@ class GraphSpreading(OnGraphMixin, IterativeClassifier):
     def _solve(self, W: Matrix, Y: Array, progress: Progress | None) -> Solution:
         return spread(W, Y, self.alpha_, progress)
 
-    def _sweep(self, W: Matrix, Y: Array, F: Array) -> Array:
-        root_d = np.sqrt(degrees_of(W))
-        return np.asarray(self.alpha_ * (W @ (F / root_d)) / root_d + (1 - self.alpha_) * Y)
+    def _sweeps(self, W: Matrix, Y: Array) -> Iterator[Array]:
+        alpha, root_d, F = self.alpha_, np.sqrt(degrees_of(W)), np.zeros_like(Y)
+        while True:
+            F = alpha * (W @ (F / root_d)) / root_d + (1 - alpha) * Y
+            yield F

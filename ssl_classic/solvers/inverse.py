@@ -1,0 +1,18 @@
+"""The inverse of a positive definite matrix, from its Cholesky factor."""
+
+import numpy as np
+from scipy import linalg
+
+from ..arrays import Array
+from .threads import threads_for_lapack
+
+
+def inverse_and_log_det(A: Array) -> tuple[Array, float]:
+    """Return the inverse of A, and the logarithm of its determinant."""
+    with threads_for_lapack(len(A)):
+        L = linalg.cholesky(A.T, lower=True, check_finite=False)
+        log_det = 2 * np.log(L.diagonal()).sum()
+        lower = linalg.lapack.dpotri(L, lower=True, overwrite_c=True)[0]
+    inverse = lower + lower.T
+    np.fill_diagonal(inverse, lower.diagonal())
+    return inverse, log_det
