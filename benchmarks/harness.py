@@ -50,11 +50,12 @@ def growth(what: str, work_of_size: Callable[[int], Callable[[], Any]], n: int) 
     costs = []
     for size in (n, 10 * n):
         work = work_of_size(size)
+        seconds, _ = timed(work, 5 if size == n else 3)
         tracemalloc.start()
         work()
         gigabytes = tracemalloc.get_traced_memory()[1] / 1e9
         tracemalloc.stop()
-        costs.append((timed(work, 3 if size == n else 1)[0], gigabytes))
+        costs.append((seconds, gigabytes))
     (t, m), (T, M) = costs
     return [
         Figure(f"{what}: time", T / t, 15, False, "x", f"{T:.3g} s"),

@@ -1,20 +1,30 @@
-"""Seconds to fit, then to predict, for every estimator on many shapes of input.
+"""Seconds that every estimator takes through each interface, on many shapes of input.
 
-``python -m benchmarks.sweep [NAME ...]`` runs all estimators and workloads, or those named.
+``python -m benchmarks.sweep [NAME ...]`` runs all estimators and workloads, or those named, through
+``fit`` and ``predict``, or through the interfaces named: ``folds``, ``plot``, ``label``, ``first``
+and ``pair``.
 """
 
+import io
+import multiprocessing
+import subprocess
 import sys
+import tempfile
 import warnings
 from functools import partial
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from scipy import sparse
-from sklearn.datasets import make_blobs
+from sklearn.datasets import dump_svmlight_file, make_blobs
 from sklearn.utils import get_tags
 
-from ssl_classic import hide_labels
+from ssl_classic import hide_labels, plots
+from ssl_classic.model_selection import out_of_fold
 from tests.estimators import NAMES, build
 
 from .harness import timed
@@ -34,7 +44,12 @@ def texts(n: int = 8000, words: int = 20_000, classes: int = 10) -> Any:
     y = rng.integers(classes, size=n)
     ranks = (words ** rng.random((n, 100))).astype(int)
     ranks = (ranks + 997 * (1 + y[:, None]) * (rng.random((n, 100)) < 0.2)) % words
-    X = sparse.csr_array((np.ones(ranks.size), (np.repeat(np.arange(n), 100), ranks.ravel())))
+    X = sparse.csr_array(
+        (
+            np.ones(ranks.size),
+            (np.repeat(np.arange(n, dtype=np.int32), 100), ranks.astype(np.int32).ravel()),
+        )
+    )
     return X, hide_labels(y, 100, random_state=0)
 
 
@@ -51,25 +66,86 @@ WORKLOADS = {
 }
 
 
-def measure(model: Any, X: Any, y: Any) -> str:
-    if sparse.issparse(X) and not get_tags(model).input_tags.sparse:
+def fit(name: str, X: Any, y: Any) -> str:
+    """One ``fit``, then one ``predict`` of the same rows."""
+    seconds, model = timed(partial(build(name).fit, X, y), 1)
+    return f"{seconds:.2f}, {timed(partial(model.predict, X), 1)[0]:.2f}"
+
+
+def folds(name: str, X: Any, y: Any) -> str:
+    """``out_of_fold`` with five folds."""
+    return f"{timed(partial(out_of_fold, build(name), X, y), 1)[0]:.2f}"
+
+
+def plot(name: str, X: Any, y: Any) -> str:
+    """A fitted model's own picture, as a PNG."""
+    model, figure = build(name).fit(X, y), Figure()
+
+    def draw() -> None:
+        plots.plot_method(model, X, y, figure.subplots())
+        figure.savefig(io.BytesIO())
+
+    return f"{timed(draw, 1)[0]:.2f}"
+
+
+def label(name: str, X: Any, y: Any) -> str:
+    """``ssl-classic label`` on a file, with its estimate of the accuracy."""
+    with tempfile.TemporaryDirectory() as folder:
+        given = Path(folder, "rows.svmlight" if sparse.issparse(X) else "rows.csv")
+        if sparse.issparse(X):
+            dump_svmlight_file(X, np.nan_to_num(y + 1), str(given))
+        else:
+            pd.DataFrame(X).add_prefix("x").round(5).assign(y=y).to_csv(given, index=False)
+        command = [sys.executable, "-m", "ssl_classic", "label", given, "-m", name]
+        run = partial(
+            subprocess.run, [*command, "-o", Path(folder, "out.csv")], capture_output=True
+        )
+        seconds, result = timed(run, 1)
+    return "refuses" if result.returncode else f"{seconds:.2f}"
+
+
+def first(name: str, X: Any, y: Any) -> str:
+    """The first ``fit`` in a new process, then the second."""
+    return "{:.2f}, {:.2f}".format(*_in_processes(1, name, X, y))
+
+
+def pair(name: str, X: Any, y: Any) -> str:
+    """A warm ``fit`` while another process does the same."""
+    return f"{_in_processes(2, name, X, y)[1]:.2f}"
+
+
+def _in_processes(count: int, name: str, X: Any, y: Any) -> Any:
+    with multiprocessing.get_context("spawn").Pool(count) as pool:
+        return np.max(pool.starmap(_three_fits, [(name, X, y)] * count), axis=0)
+
+
+def _three_fits(name: str, X: Any, y: Any) -> list[float]:
+    """The third only keeps the cores busy until the other process has had its second."""
+    return [timed(partial(build(name).fit, X, y), 1)[0] for _ in range(3)][:2]
+
+
+INTERFACES = {way.__name__: way for way in (fit, folds, plot, label, first, pair)}
+
+
+def measure(way: str, name: str, X: Any, y: Any) -> str:
+    if sparse.issparse(X) and way != "label" and not get_tags(build(name)).input_tags.sparse:
         return "dense only"
     with warnings.catch_warnings(record=True) as caught:
         try:
-            fit, _ = timed(partial(model.fit, X, y), 1)
+            return INTERFACES[way](name, X, y) + " (warns)" * bool(caught)
         except ValueError:
             return "refuses"
-        predict, _ = timed(partial(model.predict, X), 1)
-    return f"{fit:.2f}, {predict:.2f}" + " (warns)" * bool(caught)
 
 
 def main() -> None:
     names = [name for name in NAMES if name in sys.argv] or [n for n in NAMES if "Exact" not in n]
-    chosen = [name for name in WORKLOADS if name in sys.argv] or list(WORKLOADS)
-    workloads = [WORKLOADS[name]() for name in chosen]
-    print("| |", " | ".join(chosen), "|\n|" + "---|" * (len(chosen) + 1))
+    shapes = [name for name in WORKLOADS if name in sys.argv] or list(WORKLOADS)
+    ways = [name for name in INTERFACES if name in sys.argv] or ["fit"]
+    workloads, columns = {name: WORKLOADS[name]() for name in shapes}, list(product(ways, shapes))
+    heads = [shape if len(ways) == 1 else f"{way}, {shape}" for way, shape in columns]
+    print("| |", " | ".join(heads), "|\n|" + "---|" * (len(heads) + 1))
     for name in names:
-        cells = [measure(build(name), X, y) for X, y in workloads]
+        cells = [measure(way, name, *workloads[shape]) for way, shape in columns]
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
 
 

@@ -10,10 +10,10 @@ from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
-from ..arrays import Array, Matrix, Table, membership
+from ..arrays import Array, Matrix, Table, membership, row_blocks
 from ..parameters import check_choice, check_integer, check_real
 from ..solvers.laplacian import without_loops
-from ..solvers.threads import own_threads
+from ..solvers.threads import for_each, own_threads
 from .duplicates import distinct_rows, row_hashes
 from .neighbors import TREE_FEATURES, Neighbors, NeighborSearch
 
@@ -178,12 +178,17 @@ class KNNGraph(Graph):
 
     def _directed(self, neighbors: Neighbors) -> Matrix:
         indices, distances = neighbors
-        r_i, r_j = _farthest(distances)[:, None], self._reaches[indices]
-        weights = self._weights(distances, np.sqrt(r_i * r_j))
-        if self.gamma is None:
-            r = self._typical_reach
-            weights *= (np.minimum(1, r / r_i) * np.minimum(1, r / r_j)) ** 2
-            np.maximum(weights, MIN_ADAPTIVE_WEIGHT, out=weights, where=np.isfinite(distances))
+        weights, r = np.empty(distances.shape), self._typical_reach
+
+        def fill(rows: slice) -> None:
+            r_i, r_j = _farthest(distances[rows])[:, None], self._reaches[indices[rows]]
+            w = self._weights(distances[rows], np.sqrt(r_i * r_j))
+            if self.gamma is None:
+                w *= (np.minimum(1, r / r_i) * np.minimum(1, r / r_j)) ** 2
+                np.maximum(w, MIN_ADAPTIVE_WEIGHT, out=w, where=np.isfinite(distances[rows]))
+            weights[rows] = w
+
+        for_each(fill, row_blocks(len(indices), indices.shape[1], 2**16))
         starts = np.arange(len(indices) + 1, dtype=np.int32) * indices.shape[1]
         parts = weights.ravel(), indices.flatten(), starts
         return sparse.csr_array(parts, shape=(len(indices), len(self._first_rows)))

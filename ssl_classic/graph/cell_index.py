@@ -6,9 +6,8 @@ exact neighbours of a sample say how many components, cells and candidates the d
 """
 
 import numpy as np
-from scipy import sparse
 
-from ..arrays import Array, row_blocks, row_norms
+from ..arrays import Array, membership, row_blocks, row_norms
 from ..solvers.compiled import compiled
 from ..solvers.products import times, transposed_times
 from ..solvers.threads import for_each, in_threads
@@ -32,7 +31,7 @@ class CellIndex:
         n_cells = round(np.sqrt(len(X)))
         training = projected[rng.choice(len(X), min(len(X), 40 * n_cells), replace=False)]
         self._centers = _k_means(training, n_cells)
-        cell = self._nearest_cells(projected, 1)[:, 0]
+        cell = _nearest_cells(projected, self._centers, 1)[:, 0]
         self._members = np.argsort(cell, kind="stable").astype(np.int32)
         self._bounds = np.searchsorted(cell[self._members], np.arange(len(self._centers) + 1))
         self._projected = projected[self._members]
@@ -51,7 +50,7 @@ class CellIndex:
             order, projected = self._members, self._projected
         else:
             projected = self._project(Q)
-            order = np.argsort(self._nearest_cells(projected, 1)[:, 0]).astype(np.int32)
+            order = np.argsort(_nearest_cells(projected, self._centers, 1)[:, 0]).astype(np.int32)
             projected = projected[order]
         indices, distances = np.empty((len(Q), k), np.int32), np.empty((len(Q), k))
 
@@ -67,7 +66,7 @@ class CellIndex:
 
     def _candidates(self, Q: Array, n_probes: int, n_candidates: int) -> Array:
         """Each cell meets all the queries that probe it in one matrix product."""
-        probes = self._nearest_cells(Q, n_probes)
+        probes = _nearest_cells(Q, self._centers, n_probes)
         best = np.full((len(Q), n_candidates), -1, np.int32)
         keys = np.full((len(Q), n_candidates), np.inf, np.float32)
         # The nearest cell goes first: it sets a bar that few later rows pass.
@@ -103,28 +102,30 @@ class CellIndex:
                 found.append([of_cells, np.searchsorted(rivals, row_keys[rows])])
             return np.hstack(found)
 
-        cell_ranks, row_ranks = np.hstack(list(in_threads(ranks, row_blocks(N_TRIALS, 1, 75))))
+        blocks = row_blocks(N_TRIALS, 1, max(8, min(75, self._X.shape[1] // 4)))
+        cell_ranks, row_ranks = np.hstack(list(in_threads(ranks, blocks)))
         n_probes, n_candidates = (
             int(np.quantile(r, 1 - LOSS)) + 1 for r in (cell_ranks, row_ranks)
         )
         return min(max(n_probes, 2), MAX_PROBES), min(max(n_candidates, k + 2), 20 * k)
 
-    def _nearest_cells(self, Q: Array, count: int) -> Array:
-        """The nearest comes first, the others in any order."""
-        cells = np.empty((len(Q), count), np.int32)
-
-        def fill(rows: slice) -> None:
-            keys = _keys(Q[rows], self._centers)
-            cells[rows, 0] = keys.argmin(axis=1)
-            if count > 1:
-                keys[np.arange(len(keys)), cells[rows, 0]] = np.inf
-                cells[rows, 1:] = np.argpartition(keys, count - 2, axis=1)[:, : count - 1]
-
-        for_each(fill, row_blocks(len(Q), len(self._centers), 2**19))
-        return cells
-
     def _project(self, X: Array) -> Array:
         return X if self._basis is None else times(X, self._basis)
+
+
+def _nearest_cells(Q: Array, centers: Array, count: int) -> Array:
+    """The nearest comes first, the others in any order."""
+    cells = np.empty((len(Q), count), np.int32)
+
+    def fill(rows: slice) -> None:
+        keys = _keys(Q[rows], centers)
+        cells[rows, 0] = keys.argmin(axis=1)
+        if count > 1:
+            keys[np.arange(len(keys)), cells[rows, 0]] = np.inf
+            cells[rows, 1:] = np.argpartition(keys, count - 2, axis=1)[:, : count - 1]
+
+    for_each(fill, row_blocks(len(Q), len(centers), 2**19))
+    return cells
 
 
 def _keys(Q: Array, points: Array) -> Array:
@@ -151,10 +152,8 @@ def _k_means(X: Array, n_cells: int) -> Array:
     """A few of Lloyd's steps from random rows: cells need to be compact, not optimal."""
     centers = X[:n_cells].copy()
     for _ in range(6):
-        cell = _keys(X, centers).argmin(axis=1)
-        members = sparse.csc_array(
-            (np.ones(len(X), X.dtype), cell, np.arange(len(X) + 1)), (n_cells, len(X))
-        )
+        cell = _nearest_cells(X, centers, 1)[:, 0]
+        members = membership(cell, n_cells, X.dtype)
         sizes = members.sum(axis=1)
         centers[sizes > 0] = (members @ X)[sizes > 0] / sizes[sizes > 0, None]
     return centers

@@ -11,6 +11,9 @@ import numpy as np
 from ..arrays import Array, Matrix
 from .compiled import compiled
 
+#: A node keeps its edges in linked pages of this many: single links would each miss the cache.
+PAGE = 8
+
 
 class ApproximateCholesky:
     """Callable: approximately solves (diag(ground) + L) X = R, with L the Laplacian of W.
@@ -43,34 +46,30 @@ def _eliminate(
     for step in range(n):
         rank[order[step]] = step
 
-    # Each edge is in the linked list of whichever end goes first.
-    head = np.full(n, -1, np.int32)
-    after = np.empty(len(data) // 2, np.int32)
-    other = np.empty(len(data) // 2, np.int32)
-    weight = np.empty(len(data) // 2)
-    edge = 0
-    for v in range(n):
-        for p in range(indptr[v], indptr[v + 1]):
-            if rank[v] < rank[indices[p]]:
-                after[edge], other[edge], weight[edge] = head[v], indices[p], data[p]
-                head[v] = edge
-                edge += 1
+    # A new edge is kept by whichever end goes first. ``last`` is the slot of a node's latest one,
+    # and ``after`` links each page to the end of the one before, or to the next free page.
+    n_pages = len(data) // (2 * PAGE) + n
+    other, weight = np.empty(PAGE * n_pages, np.int32), np.empty(PAGE * n_pages)
+    last, after, free = np.full(n, -1, np.int32), np.arange(1, n_pages + 1).astype(np.int32), 0
 
     starts, pivots = np.zeros(n + 1, np.int64), np.empty(n)
-    targets, shares = np.empty(2 * len(data) + n, np.uint32), np.empty(2 * len(data) + n)
-    slot_of, slots, tail = np.full(n, -1, np.int32), np.empty(n, np.int32), np.zeros(n + 1)
+    room = 5 * len(data) // 2 + n  # enough for most graphs; what stays unused is never paged in
+    targets, shares = np.empty(room, np.uint32), np.empty(room)
+    total, nodes, w, tail = np.zeros(n), np.empty(n, np.int32), np.empty(n), np.zeros(n + 1)
     state = 12345
     for step in range(n):
         v, degree = order[step], 0
-        edge = head[v]
-        while edge >= 0:  # gather the neighbours, merging parallel edges
-            if slot_of[other[edge]] < 0:
-                slot_of[other[edge]] = slots[degree] = edge
-                degree += 1
-            else:
-                weight[slot_of[other[edge]]] += weight[edge]
-            edge = after[edge]
-        _sort_by(slots, degree, weight)
+        for p in range(indptr[v], indptr[v + 1]):
+            if rank[indices[p]] > step:
+                degree = _gather(indices[p], data[p], total, nodes, degree)
+        while last[v] >= 0:
+            page = last[v] // PAGE
+            for slot in range(page * PAGE, last[v] + 1):
+                degree = _gather(other[slot], weight[slot], total, nodes, degree)
+            last[v], after[page], free = after[page], free, page
+        for a in range(degree):
+            w[a], total[nodes[a]] = total[nodes[a]], 0
+        _sort_together(w, nodes, degree)
 
         first = starts[step]
         starts[step + 1] = first + degree
@@ -78,29 +77,36 @@ def _eliminate(
             targets, shares = _doubled(targets), _doubled(shares)
         tail[degree] = 0.0
         for a in range(degree - 1, -1, -1):
-            tail[a] = tail[a + 1] + weight[slots[a]]
+            tail[a] = tail[a + 1] + w[a]
         pivots[step] = tail[0] + ground[v]
         for a in range(degree):
-            u = other[slots[a]]
-            targets[first + a] = u
-            shares[first + a] = weight[slots[a]] / pivots[step]
-            ground[u] += shares[first + a] * ground[v]
-            slot_of[u] = -1
+            targets[first + a], shares[first + a] = nodes[a], w[a] / pivots[step]
+            ground[nodes[a]] += shares[first + a] * ground[v]
 
         for a in range(degree - 1):  # join each neighbour to a heavier one, chosen by weight
             state = state * 48271 % 2147483647
             cut = tail[a + 1] * (state / 2147483647)
-            low, high = a + 1, degree - 1
-            while low < high:
-                middle = (low + high + 1) // 2
-                low, high = (middle, high) if tail[middle] >= cut else (low, middle - 1)
-            u, t = np.int32(targets[first + a]), np.int32(targets[first + low])
-            if rank[t] < rank[u]:
-                u, t = t, u
-            edge = slots[a]
-            after[edge], other[edge], weight[edge] = head[u], t, shares[first + a] * tail[a + 1]
-            head[u] = edge
+            low, span = a + 1, degree - a - 1
+            while span > 1:  # a binary search with no branch to mispredict
+                low += span // 2 * (tail[low + span // 2] >= cut)
+                span -= span // 2
+            u, t = nodes[a], nodes[low]
+            u, t = (t, u) if rank[t] < rank[u] else (u, t)
+            slot = last[u] + 1
+            if slot % PAGE == 0:
+                page, free = free, after[free]
+                after[page], slot = last[u], page * PAGE
+            last[u], other[slot], weight[slot] = slot, t, shares[first + a] * tail[a + 1]
     return starts, targets, shares, pivots
+
+
+@compiled(inline="always")
+def _gather(node: int, weight: float, total: Array, nodes: Array, count: int) -> int:
+    """Add an edge to the list of ``count`` neighbours, merging parallel ones; return its length."""
+    nodes[count] = node
+    is_new = total[node] == 0 and weight > 0
+    total[node] += weight
+    return count + int(is_new)
 
 
 @compiled()
@@ -112,17 +118,17 @@ def _doubled(values: Array) -> Array:
 
 
 @compiled()
-def _sort_by(items: Array, count: int, keys: Array) -> None:
+def _sort_together(keys: Array, items: Array, count: int) -> None:
     """Shell sort in place: most lists hold a dozen items, where allocating would dominate."""
     gap = count
     while gap > 1:
         gap = 1 if gap < 24 else gap // 3 | 1
         for i in range(gap, count):
-            item, j = items[i], i
-            while j >= gap and keys[items[j - gap]] > keys[item]:
-                items[j] = items[j - gap]
+            key, item, j = keys[i], items[i], i
+            while j >= gap and keys[j - gap] > key:
+                keys[j], items[j] = keys[j - gap], items[j - gap]
                 j -= gap
-            items[j] = item
+            keys[j], items[j] = key, item
 
 
 @compiled(fastmath={"contract"})

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, row_blocks
-from .inverse import inverse_and_log_det
+from .inverse import Downdates, inverse_and_log_det
 from .products import times, transposed_times
 from .softmax import logits
 from .threads import in_threads
@@ -32,19 +32,28 @@ class Gaussians:
 
     ``covariances`` is shaped like ``Moments.squares``, and so are the ``precisions`` P. A single
     one is tied: its quadratic term is the same for all components, and ``log_joint`` omits it.
+    Its ``inverse`` and log determinant may be given, if they are known.
     """
 
-    def __init__(self, weights: Array, means: Array, covariances: Array) -> None:
+    def __init__(
+        self,
+        weights: Array,
+        means: Array,
+        covariances: Array,
+        inverse: tuple[Array, float] | None = None,
+    ) -> None:
         self.weights, self.means, self.covariances = weights, means, covariances
         if covariances.ndim == 2:
             self.precisions = 1 / covariances
             self.log_dets = np.log(covariances).sum(axis=1)
             self._coef = means * self.precisions
         else:
-            self.precisions, self.log_dets = map(
-                np.array, zip(*map(inverse_and_log_det, covariances), strict=True)
-            )
-            self._coef = (self.precisions @ means[:, :, None])[:, :, 0]
+            inverses = [inverse] if inverse else map(inverse_and_log_det, covariances)
+            precisions, log_dets = zip(*inverses, strict=True)
+            self.precisions = precisions[0][None] if len(log_dets) == 1 else np.array(precisions)
+            self.log_dets = np.array(log_dets)
+            by_matrix = means.reshape(len(log_dets), -1, means.shape[1])
+            self._coef = (by_matrix @ self.precisions).reshape(means.shape)
         constant = self.log_dets + means.shape[1] * np.log(2 * np.pi)
         self._intercept = np.log(weights) - (constant + np.sum(self._coef * means, axis=1)) / 2
 
@@ -58,6 +67,25 @@ class Gaussians:
             for c, P in enumerate(self.precisions):
                 table[:, c] -= np.einsum("ji,ji->i", P.astype(X.dtype) @ columns, columns) / 2
         return table
+
+
+class TiedUpdates:
+    """The tied M step with no inversion: of Sigma, only the part of the means ever changes.
+
+    ``total`` is the scatter of all rows, with that of the ``nu`` imaginary ones.
+    """
+
+    def __init__(self, total: Array, nu: float) -> None:
+        self._total, self._nu, self._invert = total, nu, Downdates(total)
+
+    def __call__(self, statistics: Moments) -> Gaussians:
+        N = statistics.counts + 1e-12
+        U, size = statistics.sums / np.sqrt(N)[:, None], N.sum() + self._nu
+        Sigma = -U.T @ U
+        Sigma += self._total
+        Sigma /= size
+        means = statistics.sums / N[:, None]
+        return Gaussians(N / N.sum(), means, Sigma[None], self._invert(U, size))
 
 
 def moments(X: Array, R: Array, covariance_type: str) -> Moments:

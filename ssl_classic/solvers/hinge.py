@@ -26,17 +26,27 @@ def class_losses(outputs: Array) -> Array:
     """Return the loss that each data row would have in each class."""
     if len(outputs) == 1:
         return np.maximum(0, 1 - class_scores(outputs)) ** 2
+    # The sum takes in each class's margin against itself, whose loss is 1.
+    return _summed_shortfalls(outputs) - 1
+
+
+def _summed_shortfalls(outputs: Array) -> Array:
+    """Return sum_j L(f_k - f_j) for each class k and data row."""
+    K, n = outputs.shape
 
     def of_block(rows: slice) -> Array:
+        if K >= 16 and K * K * n > 10**7:
+            from .many_classes import summed_shortfalls  # Numba is slow to import
+
+            return summed_shortfalls(np.ascontiguousarray(outputs[:, rows].T)).T
         F = np.ascontiguousarray(outputs[:, rows])
-        losses, shortfall = np.empty_like(F), np.empty_like(F)
+        sums, shortfall = np.empty_like(F), np.empty_like(F)
         for k, f in enumerate(F):
             np.maximum(np.subtract(F, f - 1, out=shortfall), 0, out=shortfall)
-            losses[k] = np.einsum("ki,ki->i", shortfall, shortfall)
-        return losses - 1  # the sum took in the class's margin against itself, whose loss is 1
+            sums[k] = np.einsum("ki,ki->i", shortfall, shortfall)
+        return sums
 
-    blocks = row_blocks(outputs.shape[1], len(outputs), 2**16)
-    return np.hstack([outputs[:, :0], *in_threads(of_block, blocks)])
+    return np.hstack([outputs[:, :0], *in_threads(of_block, row_blocks(n, K, 2**16))])
 
 
 def margins(Y: Array, outputs: Array) -> Array:

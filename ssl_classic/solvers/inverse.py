@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from ..arrays import Array
+from ..arrays import Array, row_blocks
 from .threads import threads_for_lapack
 
 
@@ -13,6 +13,23 @@ def inverse_and_log_det(A: Array) -> tuple[Array, float]:
         L = linalg.cholesky(A.T, lower=True, check_finite=False)
         log_det = 2 * np.log(L.diagonal()).sum()
         lower = linalg.lapack.dpotri(L, lower=True, overwrite_c=True)[0]
-    inverse = lower + lower.T
-    np.fill_diagonal(inverse, lower.diagonal())
-    return inverse, log_det
+    for rows in row_blocks(len(A), 1, 256):  # mirrored in tiles, which fit the cache
+        lower[rows, rows] += np.tril(lower[rows, rows], -1).T
+        lower[rows, rows.stop :] = lower[rows.stop :, rows].T
+    return lower.T, log_det
+
+
+class Downdates:
+    """Invert (A - U' U) / size for one A and many flat U, by Woodbury's identity."""
+
+    def __init__(self, A: Array) -> None:
+        self._inverse, self._log_det = inverse_and_log_det(A)
+
+    def __call__(self, U: Array, size: float) -> tuple[Array, float]:
+        """Return the inverse, and the logarithm of the determinant."""
+        V = U @ self._inverse
+        core, log_det = inverse_and_log_det(np.eye(len(U)) - V @ U.T)
+        inverse = V.T @ (core @ V)
+        inverse += self._inverse
+        inverse *= size
+        return inverse, self._log_det + log_det - len(inverse) * np.log(size)

@@ -5,7 +5,7 @@ connected component has some ground.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
@@ -13,7 +13,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse import csgraph
 
-from ..arrays import Array, Matrix
+from ..arrays import Array, Matrix, membership
 from .conjugate_gradients import Iterate, conjugate_gradients
 from .products import times
 from .stiff_edges import merge_map
@@ -55,7 +55,7 @@ class LaplacianSolver:
         groups = merge_map(W, ground if sources is None else np.where(sources, np.inf, ground))
         self._node = np.arange(n) if groups is None else groups
         if groups is not None:
-            merge = self._gather()
+            merge = membership(groups)
             W, ground = sparse.csr_array(merge @ W @ merge.T), merge @ ground
             W = without_loops(W.maximum(W.T))
         self.is_direct = len(ground) <= DENSE_NODES or len(ground) ** 2 < 4 * W.nnz
@@ -67,15 +67,17 @@ class LaplacianSolver:
             position[order] = np.arange(len(order))
             W, ground, self._node = W[order], ground[order], position[self._node]
             W = sparse.csr_array((W.data, position[W.indices], W.indptr), shape=W.shape)
+        degrees = W @ np.ones(len(ground))
         if sources is not None:
             # Sources that hang on links below rounding level would make the matrix singular.
-            ground = ground + 4e-15 * W.sum(axis=1)
-        self._W, self._ground = W, ground
-        self._diagonal = ground + W.sum(axis=1)
+            ground = ground + 4e-15 * degrees
+        self._W, self._ground, self._diagonal = W, ground, (ground + degrees)[:, None]
 
     def solve(self, B: Array, tol: float = 1e-6, progress: Progress | None = None) -> Solution:
         """Solve for the (n, K) matrix B, to within about ``tol`` of X's largest entry."""
-        B = self._gather() @ B
+        B, n_columns = membership(self._node) @ B, B.shape[1]
+        total = None if self.is_direct else self._known_total(B)
+        B = B if total is None else B[:, :-1]
         history: list[float] = []
 
         def run(steps: Iterator[tuple[list[Array], float]], limit: int) -> Solution:
@@ -86,6 +88,8 @@ class LaplacianSolver:
                 if error <= tol:
                     break
             X = np.hstack(parts)[self._node, : B.shape[1]]
+            if X.shape[1] < n_columns:
+                X = np.column_stack([X, total - X.sum(axis=1)])
             return Solution(X, self.is_direct or error <= tol, history)
 
         if self._mixes_fast:
@@ -95,48 +99,46 @@ class LaplacianSolver:
             self._mixes_fast = False
         return run(self._directly(B) if self.is_direct else self._by_factor(B), MAX_STEPS)
 
+    def _known_total(self, B: Array) -> float | None:
+        """Probabilities add up to 1 and Poisson's scores to 0, which saves solving for one."""
+        sums, rounding = B.sum(axis=1), 1e-12 * np.abs(B).sum(axis=1)
+        totals = (t for t in (0.0, 1.0) if np.all(np.abs(sums - t * self._ground) <= rounding))
+        return next(totals, None) if B.shape[1] > 1 else None
+
     def _directly(self, B: Array) -> Iterator[tuple[list[Array], float]]:
         X = linalg.cho_solve(self._cholesky, B, check_finite=False)
-        yield [X], _largest((B - self._matrix @ X) / self._diagonal[:, None]) / (_largest(X) or 1)
+        yield [X], _largest((B - self._multiply(X)) / self._diagonal) / (_largest(X) or 1)
 
     def _by_diagonal(self, B: Array) -> Iterator[tuple[list[Array], float]]:
         """A small residual can hide a nearly separate cluster that is still wholly wrong.
 
         An extra column whose solution is known, all ones, shows the true error.
         """
-        inverse = 1 / self._diagonal[:, None]
-        B = np.column_stack([B, self._ground])
-        for X, Z in conjugate_gradients(partial(times, self._matrix), inverse.__mul__, B):
-            error = _largest(Z[:, :-1]) / (_largest(X[:, :-1]) or 1)
-            yield [X], max(error, _largest(X[:, -1] - 1))
+        inverse = 1 / self._diagonal
+        runs = [
+            conjugate_gradients(self._multiply, inverse.__mul__, part)
+            for part in [*_column_groups(B), self._ground[:, None]]
+        ]
+        while True:
+            *steps, (ones, _, _) = in_threads(_step, runs)
+            parts, errors, sizes = zip(*steps, strict=True)
+            yield list(parts), max(max(errors) / (max(sizes) or 1), _largest(ones - 1))
 
     def _by_factor(self, B: Array) -> Iterator[tuple[list[Array], float]]:
-        """The factor is close to the inverse, so its correction is close to the true error.
-
-        Threads take groups of 2, 4, 6 or 8 columns, so that a row of one is a cache line.
-        """
-        width = 8 if B.shape[1] > 12 else 2 * -(-B.shape[1] // 4)
-        B = np.pad(B, [(0, 0), (0, -B.shape[1] % width)])
-        runs = [
-            conjugate_gradients(partial(times, self._matrix), self._factor, part.copy())
-            for part in np.hsplit(B, B.shape[1] // width)
-        ]
+        """The factor is close to the inverse, so its correction is close to the true error."""
+        runs = [conjugate_gradients(self._multiply, self._factor, b) for b in _column_groups(B)]
         while True:
             parts, errors, sizes = zip(*in_threads(_step, runs), strict=True)
             yield list(parts), max(errors) / (max(sizes) or 1)
 
-    def _gather(self) -> Matrix:
-        n = len(self._node)
-        shape = (self._node.max(initial=-1) + 1, n)
-        return sparse.csc_array((np.ones(n), self._node, np.arange(n + 1)), shape)
-
-    @cached_property
-    def _matrix(self) -> Matrix:
-        return sparse.csr_array(sparse.diags_array(self._diagonal) - self._W)
+    def _multiply(self, X: Array) -> Array:
+        product = times(self._W, X)
+        return np.subtract(self._diagonal * X, product, out=product)
 
     @cached_property
     def _cholesky(self) -> tuple[Array, bool]:
-        A = self._matrix.toarray(order="F")
+        A = (-self._W).toarray(order="F")
+        np.fill_diagonal(A, self._diagonal)
         return linalg.cho_factor(A, lower=True, overwrite_a=True, check_finite=False)
 
     @cached_property
@@ -148,7 +150,8 @@ class LaplacianSolver:
 
 def without_loops(W: Matrix) -> Matrix:
     """Return the CSR array W with no diagonal and no stored zero."""
-    return sparse.csr_array(W - sparse.diags_array(W.diagonal()))
+    loops = W.diagonal()
+    return sparse.csr_array(W - sparse.diags_array(loops)) if loops.any() or not W.data.all() else W
 
 
 def _is_small_world(W: Matrix) -> bool:
@@ -163,6 +166,13 @@ def _is_small_world(W: Matrix) -> bool:
         if len(front) < 3 * before:
             return False
     return True
+
+
+def _column_groups(B: Array) -> list[Array]:
+    """Threads take two or more groups of up to 8 columns, so that a row of one is a cache line."""
+    width = min(8, -(-B.shape[1] // 2))
+    B = np.pad(B, [(0, 0), (0, -B.shape[1] % width)])
+    return [part.copy() for part in np.hsplit(B, B.shape[1] // width)]
 
 
 def _step(run: Iterator[Iterate]) -> tuple[Array, float, float]:

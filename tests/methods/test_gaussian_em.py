@@ -184,3 +184,13 @@ def test_too_many_features_are_refused_with_the_alternative():
     with pytest.raises(ValueError, match="covariance_type='diag'"):
         GaussianEM().fit(X, [0, 1, 0, 1])
     assert GaussianEM("diag").fit(X, [0, 1, 0, 1]).score(X, [0, 1, 0, 1]) == 1
+
+
+def test_wide_data_takes_the_same_steps_without_inverting(monkeypatch):
+    X, y_true = make_blobs(150, 600, centers=3, cluster_std=40, random_state=0)
+    y = hide_labels(y_true, 12, random_state=0)
+    fast = GaussianEM(unlabeled_weight=0.5).fit(X, y)
+    monkeypatch.setattr("ssl_classic.methods.generative.gaussian_em.WIDE_FEATURES", 1000)
+    plain = GaussianEM(unlabeled_weight=0.5).fit(X, y)
+    for name in ("objective_history_", "covariances_", "class_scores_"):
+        assert_allclose(getattr(fast, name), getattr(plain, name), rtol=1e-7, atol=1e-7)

@@ -63,3 +63,8 @@ def test_class_losses_are_the_losses_of_the_margins(K):
         Y = signs(np.full(9, k), K)
         losses = margin_costs(Y, np.ones(9)) * np.maximum(0, 1 - margins(Y, outputs)) ** 2
         assert_allclose(class_losses(outputs)[k], losses.sum(axis=0), atol=1e-12)
+
+
+def test_the_compiled_loss_of_many_classes_is_the_plain_one():
+    outputs = np.random.default_rng(0).normal(size=(60, 3000))
+    assert_allclose(class_losses(outputs)[:, :50], class_losses(outputs[:, :50]))

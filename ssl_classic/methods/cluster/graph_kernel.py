@@ -13,10 +13,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from ...arrays import Array, Matrix, row_blocks
-from ...graph import KNNGraph, Neighbors
+from ...arrays import Array, Matrix, membership, row_blocks, stack_rows
+from ...graph import KNNGraph, Neighbors, components
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.laplacian import LaplacianSolver
+from ...solvers.walks import walk, walk_gram
 from .kernels import Expansion, Kernel
 
 #: What an edge keeps of its weight if only one of its ends chose it.
@@ -57,7 +58,7 @@ def favour_mutual(A: Matrix) -> Matrix:
 
 def crossing_epsilon(W: Matrix) -> float:
     """A walk lasts 1 / epsilon steps, and needs h^2 of them to cross a graph h edges deep."""
-    component = csgraph.connected_components(W, directed=False)[1]
+    component = components(W)
     in_largest = np.bincount(component)[component] == np.bincount(component).max()
     hops = csgraph.dijkstra(W, indices=np.argmax(in_largest * W.sum(axis=1)), unweighted=True)
     return 1 / max(100.0, float(hops[np.isfinite(hops)].max()) ** 2)
@@ -109,14 +110,9 @@ class GraphKernel(Kernel):
         self._degrees = np.where(degrees > 0, degrees, 1.0)
         self.epsilon_ = self.epsilon or crossing_epsilon(W)
         self._solver = LaplacianSolver(W, ground=self.epsilon_ * self._degrees)
-        l, n = len(labeled), W.shape[0]
-        rows = sparse.csr_array((np.ones(l), node[labeled], np.arange(l + 1)), shape=(l, n))
-        self._anchors = sparse.vstack([rows, np.bincount(node)[None] / len(node)], format="csr")
-        blocks = [
-            self._anchors[block]
-            for block in row_blocks(l + 1, 1, l + 1 if self._solver.is_direct else 16)
-        ]
-        return np.hstack([self._anchors @ self._times(block.T.toarray()) for block in blocks])
+        rows = membership(node[labeled], W.shape[0]).T
+        self._anchors = stack_rows(rows, np.bincount(node)[None] / len(node))
+        return walk_gram(self._solver, self._degrees, self._anchors, self.power)
 
     def _affinity(self) -> Matrix:
         neighbors = Neighbors(*(part[:, : self.n_neighbors] for part in self._graph.neighbors_))
@@ -130,16 +126,9 @@ class GraphKernel(Kernel):
         parts = weights.ravel(), neighbors.indices.flatten(), k * np.arange(n + 1)
         return favour_mutual(sparse.csr_array(parts, shape=(n, n)))
 
-    def _times(self, B: Array) -> Array:
-        """k B, as k = M^-1 (D M^-1)^(p - 1) with M = L + epsilon D."""
-        U = self._solver.solve(B, tol=1e-7).X
-        for _ in range(self.power - 1):
-            U = self._solver.solve(self._degrees[:, None] * U, tol=1e-7).X
-        return U
-
     def _expand(self, weights: Array) -> tuple[Callable[[Matrix], Matrix], Array]:
         basis = _NeighborMean(self._graph, (self._graph.search_, self._graph.n_neighbors))
-        return basis, self._times(self._anchors.T @ weights)
+        return basis, walk(self._solver, self._degrees, self._anchors.T @ weights, self.power)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Semi-supervised EM for Gaussian classes. The E and M steps are in ``gaussian_mixture``."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,7 +10,7 @@ from ...arrays import Array, Seed
 from ...base import IterativeClassifier
 from ...labels import one_hot
 from ...parameters import check_choice, check_integer, check_real
-from ...solvers.gaussians import Gaussians, gaussian_blocks
+from ...solvers.gaussians import Gaussians, Moments, TiedUpdates, gaussian_blocks
 from ...solvers.outliers import far_outliers
 from ...solvers.scaling import isotropic_scaling, range_scaling, working_dtype
 from ...solvers.softmax import softmax
@@ -19,6 +20,8 @@ from .gaussian_start import choose_prior, initial_components
 
 #: The most numbers that the covariance matrices may hold: one matrix of 10,000 features.
 MAX_COVARIANCE_SIZE = 10**8
+#: Beyond this many features, inverting a tied covariance would be most of an iteration.
+WIDE_FEATURES = 500
 
 
 class GaussianEM(IterativeClassifier):
@@ -107,10 +110,13 @@ class GaussianEM(IterativeClassifier):
         Z = e_step.X
         rows, start = initial_components(Z, codes, per_class, check_random_state(self.random_state))
         R = one_hot(start, len(self.component_class_))
+        update: Callable[[Moments], Gaussians] = partial(m_step, covariance_type=kind, prior=prior)
+        if kind == "tied" and X.shape[1] > WIDE_FEATURES:
+            update = TiedUpdates(e_step.scatter[0] + prior.nu * prior.T, prior.nu)
         steps = em_steps(
             fit_components(Z[rows].astype(float), R, kind, prior),
             partial(e_step, prior=prior),
-            partial(m_step, covariance_type=kind, prior=prior),
+            update,
             self.max_iter,
             self.tol * n_rows,
         )

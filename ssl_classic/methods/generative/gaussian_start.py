@@ -37,11 +37,12 @@ def prior_rows(scatter: Array, T: Array, n_rows: float, n_components: int) -> fl
     is never worth more rows than a covariance has parameters.
     """
     n_parameters = len(T) * (len(T) + 1) / 2
-    S, n_rest = scatter / np.sqrt(T) / np.sqrt(T)[:, None], len(T) - n_components + 1
+    S, n_rest = scatter * T**-0.5, len(T) - n_components + 1
+    S *= T[:, None] ** -0.5
     if n_rest <= 0:
         return n_parameters
     if len(T) > max(500, 10 * n_components):  # the rest of the spectrum is needed only in sums
-        top = randomized_svd(S, n_components - 1, random_state=0)[1]
+        top = randomized_svd(S, n_components - 1, n_iter=3, random_state=0)[1]
     else:
         top = np.linalg.eigvalsh(S)[n_rest:]
     total, squares = S.trace() - top.sum(), np.vdot(S, S) - top @ top

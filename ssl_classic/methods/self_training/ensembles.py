@@ -14,6 +14,7 @@ from ...arrays import Array, Matrix, Table, row_blocks
 from ...solvers.kernels import KernelFeatures, neighbourhood_size, squared_distances
 from ...solvers.ridge import best_fit, kernel_ridge, ridge_targets
 from ...solvers.scaling import Scaling, range_scaling
+from ...solvers.softmax import logits
 from .scoring import scores_in_blocks
 
 
@@ -75,9 +76,14 @@ class LinearEnsemble:
         Z += self.intercept.reshape(M * K, 1)
         return Z.reshape(M, K, -1).transpose(0, 2, 1)
 
+    def mean_model(self) -> tuple[Array, Array]:
+        """Return the mean weights and intercepts: under dropout, the undisturbed model."""
+        return self.coef.mean(axis=0), self.intercept.mean(axis=0)
+
     def probabilities(self, X: Matrix) -> Array:
-        """Answer for rows phi(x) with the mean weights: under dropout, the undisturbed model."""
-        Z = (self.coef.mean(axis=0).astype(X.dtype) @ X.T).T + self.intercept.mean(axis=0)
+        """Answer for rows phi(x) with the mean model."""
+        W, b = self.mean_model()
+        Z = logits(X, W.astype(X.dtype), b.astype(X.dtype)).astype(float)
         return expit(Z) if self.multilabel else softmax(Z, axis=1)
 
     def predict_proba(self, X: Matrix) -> Array:

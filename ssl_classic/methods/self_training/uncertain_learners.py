@@ -1,4 +1,4 @@
-"""The two steps of uncertainty-aware self-training: choose cells, and fit a fresh ensemble."""
+"""The two steps of uncertainty-aware self-training: choose cells, and fit an ensemble."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from ...pseudo_labels import Balanced
 from ...shares import pool_shares
 from ...solvers.scaling import working_dtype
 from ...solvers.softmax import fit_linear
+from ...solvers.threads import in_threads
 from .ensembles import (
     BaggedEnsemble,
     Features,
@@ -48,7 +49,9 @@ class GatedLearner(Learner):
         self.nothing = no_labels(self.given.shape, 2)
 
     @abstractmethod
-    def fit_rows(self, rows: Array, cells: Array, is_given: Array) -> tuple[Any, Array]:
+    def fit_rows(
+        self, rows: Array, cells: Array, is_given: Array, previous: Any
+    ) -> tuple[Any, Array]:
         """Return a model of the ``cells`` of some ``rows``, and its probabilities of all rows."""
 
     def train(self, pseudo: Array, previous: Any) -> tuple[Any, Array]:
@@ -57,7 +60,7 @@ class GatedLearner(Learner):
         top = cells.max(axis=1)
         groups = [is_given, ~is_given & (top == 1), ~is_given & (top == 0)]
         rows = np.concatenate([np.flatnonzero(group) for group in groups])
-        return self.fit_rows(rows, cells[rows], is_given[rows])
+        return self.fit_rows(rows, cells[rows], is_given[rows], previous)
 
     def choose(self, last: Round) -> Array:
         sharp, soft = self._moments(last.model)
@@ -90,10 +93,15 @@ class GatedLearner(Learner):
     def _moments(self, model: Any) -> tuple[Moments, Moments]:
         """Return the pool's moments at temperature 1 and at the temperature of negative labels."""
         result = np.empty((2, 2, len(self.pool), self.given.shape[1]))
-        for block in row_blocks(len(self.pool), self.n_passes * self.given.shape[1], 2**19):
+
+        def fill(block: slice) -> None:
             Z = model.passes(take_rows(self.X, self.pool[block]))
             result[0, :, block] = moments(Z, self.multilabel)
             result[1, :, block] = moments(Z / self.gating.temperature, self.multilabel)
+
+        K = self.given.shape[1]
+        blocks = row_blocks(len(self.pool), self.n_passes * K, 2**19)
+        list((in_threads if isinstance(model, LinearEnsemble) else map)(fill, blocks))
         return Moments(*result[0]), Moments(*result[1])
 
     def why_nothing(self, last: Round) -> str:
@@ -153,7 +161,9 @@ class LinearLearner(GatedLearner):
             self.noisy = stack_rows(self.X, self.X[np.tile(labeled, self.copies)])
             drop_inputs(self.noisy, dropout, rng)
 
-    def fit_rows(self, rows: Array, cells: Array, is_given: Array) -> tuple[Any, Array]:
+    def fit_rows(
+        self, rows: Array, cells: Array, is_given: Array, previous: Any
+    ) -> tuple[Any, Array]:
         if self.dropout is None:
             X, rng = self.X[rows], np.random.default_rng(self.seed)
             strata = _strata(cells, is_given, self.multilabel)
@@ -165,14 +175,17 @@ class LinearLearner(GatedLearner):
                 self.noisy[np.concatenate([copies, rows[~is_given]])],
                 np.vstack([np.tile(cells[is_given], (self.copies, 1)), cells[~is_given]]),
                 np.repeat([1 / self.copies, 1], [len(copies), np.sum(~is_given)]),
+                None if previous is None else previous.mean_model(),  # saves half of the steps
             )
             coef, intercept = W * self.masks[:, None], np.tile(b, (self.n_passes, 1))
         model = LinearEnsemble(self.features, coef, intercept, self.multilabel)
         return model, model.probabilities(self.X)
 
-    def _fit(self, X: Matrix, cells: Array, weights: Array) -> tuple[Array, Array]:
+    def _fit(
+        self, X: Matrix, cells: Array, weights: Array, start: Any = None
+    ) -> tuple[Array, Array]:
         loss = (sigmoid_loss if self.multilabel else softmax_loss)(cells, weights.astype(X.dtype))
-        fit = fit_linear(X, loss, cells.shape[1], 1 / self.C, tol=1e-3)
+        fit = fit_linear(X, loss, cells.shape[1], 1 / self.C, start=start, tol=1e-3)
         return fit.coef, fit.intercept
 
 
@@ -183,7 +196,9 @@ class BaggingLearner(GatedLearner):
         super().__init__(*shared)
         self.estimator = estimator
 
-    def fit_rows(self, rows: Array, cells: Array, is_given: Array) -> tuple[Any, Array]:
+    def fit_rows(
+        self, rows: Array, cells: Array, is_given: Array, previous: Any
+    ) -> tuple[Any, Array]:
         rng, strata = np.random.default_rng(self.seed), _strata(cells, is_given, False)
         members = []
         for _ in range(self.n_passes):

@@ -1,6 +1,6 @@
 """Uncertainty-aware pseudo-label selection (UPS): believe what stays put when the model is shaken.
 
-Each round a fresh model f = softmax(W phi(x) + b) minimises
+Each round the model f = softmax(W phi(x) + b) minimises
 
     sum_{i in P} -log f_{y_i}(x_i)
         + |P| / |N| sum_{j in N} -(1 / |g_j|) sum_{c in g_j} log(1 - f_c(x_j))  +  |W|^2 / (2 C).

@@ -96,7 +96,9 @@ class OnGraphMixin(GraphTagsMixin):
         np.add.at(Y, (node[codes >= 0], codes[codes >= 0]), 1)
 
         component = components(W)
-        reached = np.isin(component, component[Y.any(axis=1)])
+        has_label = np.bincount(component, Y.any(axis=1)) > 0
+        reached = has_label[component]
+        self._component = (np.cumsum(has_label) - 1)[component[reached]]
         if not reached.all():
             W, Y = W[reached][:, reached], Y[reached]
         solution = self._solve(W, Y, None if self._is_replaying else self._record_iteration)

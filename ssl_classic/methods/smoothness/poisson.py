@@ -18,7 +18,6 @@ import numpy as np
 
 from ...arrays import Array, Matrix, Table, membership
 from ...base import IterativeClassifier
-from ...graph import components
 from ...parameters import check_real, check_shares
 from ...solvers.laplacian import LaplacianSolver, Progress, Solution, solve_decaying
 from ...solvers.switching import prices
@@ -37,9 +36,9 @@ def sources(Y: Array, component: Array) -> Array:
     return np.asarray(Y - n_labels * component_mean(Y, n_labels, component))
 
 
-def poisson(W: Matrix, Y: Array, progress: Progress | None = None) -> Solution:
+def poisson(W: Matrix, Y: Array, component: Array, progress: Progress | None = None) -> Solution:
     """Solve L U = B with sum_i d_i U_i = 0 on each component."""
-    d, component, labeled = degrees_of(W), components(W), np.flatnonzero(Y.any(axis=1))
+    d, labeled = degrees_of(W), np.flatnonzero(Y.any(axis=1))
     B = sources(Y, component)
     # L is singular: adding a constant changes nothing. Tie one node of each component to zero.
     tied = labeled[np.unique(component[labeled], return_index=True)[1]]
@@ -130,7 +129,7 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
     def _solve(self, W: Matrix, Y: Array, progress: Progress | None) -> Solution:
         self.screening_ = self.screening or 0.0
         if self.screening_ == 0:
-            solution = poisson(W, Y, progress)
+            solution = poisson(W, Y, self._component, progress)
             if self.screening is not None or contradicted(solution.X, Y) <= 0.05:
                 return solution
             self.screening_ = 0.3 * float(Y.any(axis=1).mean())
@@ -138,7 +137,7 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
 
     def _sweeps(self, W: Matrix, Y: Array) -> Iterator[Array]:
         epsilon, d, U = self.screening_, degrees_of(W), np.zeros_like(Y)
-        B = sources(Y, np.zeros(len(Y), int) if epsilon else components(W))
+        B = sources(Y, 0 * self._component if epsilon else self._component)
         while True:  # half steps, because whole ones oscillate on a bipartite graph
             U = (U + (B + W @ U) / ((1 + epsilon) * d)) / 2
             yield U

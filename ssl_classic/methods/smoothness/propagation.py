@@ -26,8 +26,7 @@ def harmonic(W: Matrix, Y: Array, progress: Progress | None = None) -> Solution:
     """Clamp the labeled rows and solve L_uu F_u = W_ul Y_l."""
     l = Y.any(axis=1)
     F = Y / np.maximum(Y.sum(axis=1, keepdims=True), 1)
-    W_u = W[~l]
-    W_uu, W_ul = W_u[:, ~l], W_u[:, l]
+    W_uu, W_ul = W[~l][:, ~l], W[l][:, ~l].T
     # L_uu is the Laplacian of W_uu, plus each row's weight to the labeled rows on the diagonal.
     solution = LaplacianSolver(W_uu, ground=W_ul.sum(axis=1)).solve(W_ul @ F[l], progress=progress)
     F[~l] = solution.X
