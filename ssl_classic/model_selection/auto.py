@@ -17,6 +17,7 @@ from ..base import SemiSupervisedClassifier, seeded_clone
 from ..parameters import check_choice, check_real
 from ..shares import label_shares
 from ..solvers.ridge import ridge_targets, squared_loss
+from ..solvers.threads import own_threads
 from . import candidates as catalogue
 from .blend import Blend, transductive_scores
 from .calibration import balancing_shift, fit_temperature, tempered
@@ -227,6 +228,7 @@ class AutoSSL(SemiSupervisedClassifier):
         return tags
 
 
+@own_threads()
 def _run_before(deadline: float, candidate: Candidate, problem: Problem) -> list[Trial]:
     return run(candidate, problem) if time.monotonic() < deadline else []
 

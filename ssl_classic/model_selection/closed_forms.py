@@ -10,6 +10,7 @@ from ..arrays import Array, Table, membership
 from ..graph import Graph, components
 from ..labels import UNLABELED, one_hot, with_nan
 from ..methods.cluster.cluster_kernel import ClusterKernel
+from ..methods.smoothness.laplacian_rls import LaplacianRLS, laplacian_ridge
 from ..methods.smoothness.on_graph import degrees_of
 from ..methods.smoothness.propagation import (
     GraphPropagation,
@@ -43,6 +44,8 @@ def closed_forms(
         if type(model) is ClusterKernel:
             fitted = clone(model).fit(X, with_nan(codes))
             scores[j] = [fitted.scores_without(test) for test in folds]
+        elif type(model) is LaplacianRLS:
+            scores[j] = _laplacian_rls(clone(model), X, codes, folds)
         elif type(model) is GraphPropagation and isinstance(model.graph, Graph):
             scores[j] = _propagation(model, codes, folds)
         elif type(model) is GraphSpreading and isinstance(model.graph, Graph):
@@ -54,6 +57,20 @@ def closed_forms(
         for j, by_fold in zip(alphas, found, strict=True):
             scores[j] = by_fold
     return scores
+
+
+def _laplacian_rls(model: LaplacianRLS, X: Table, codes: Array, folds: list[Array]) -> FoldScores:
+    """The pass over all rows needs no label, and leaves each fold a small system."""
+    labeled = np.flatnonzero(codes != UNLABELED)
+    Phi, center, S = model._learn_geometry(model._validate_X(X, reset=True), labeled)
+    Y = 2 * one_hot(codes[labeled], codes.max() + 1) - 1
+
+    def solve(test: Array) -> Array:
+        kept = ~np.isin(labeled, test)
+        w, offset = laplacian_ridge(Phi[kept], center, Y[kept], S, model.ridge, model.smoothness)
+        return np.asarray(Phi[~kept] @ w + offset)
+
+    return [solve(test) for test in folds]
 
 
 def _propagation(model: GraphPropagation, codes: Array, folds: list[Array]) -> FoldScores:

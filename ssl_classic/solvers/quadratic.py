@@ -1,47 +1,53 @@
-"""Ridge regression with a second, quadratic penalty on the predictions of all rows."""
+"""Quadratic forms in the weights of a linear model, and the ridge systems that they add up to."""
 
 from collections.abc import Callable
 from itertools import islice
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.sparse.linalg import LinearOperator
 
 from ..arrays import Array, Matrix, row_blocks
 from .conjugate_gradients import conjugate_gradients
 from .threads import for_each
 
-#: With more features than this the matrix is never formed.
-DIRECT_FEATURES = 3000
+#: A (d, d) array, or an operator that multiplies as one would. Both can be added and scaled.
+Form: TypeAlias = Any
 MAX_STEPS = 5000
 
 
-def solve_normal_equations(
-    X: Matrix, center: Array, M: Callable[[Array], Array], ridge: float, T: Array
-) -> Array:
-    """Solve (Z' M Z + ridge I) w = Z' T, with Z = X - center and M positive semi-definite.
+def quadratic_form(X: Matrix, center: Array, M: Callable[[Array], Array], dense: bool) -> Form:
+    """Return Z' M Z, with Z = X - center and a symmetric M, as an array if ``dense``.
 
     M is given by its product with an (n, k) array, and Z is never formed: sparse stays sparse.
     """
     n, d = X.shape
 
-    def back(R: Array) -> Array:
+    def multiply(w: Array) -> Array:
+        R = M(X @ w - center @ w)
         return np.asarray(X.T @ R - np.outer(center, R.sum(axis=0)))
 
-    if d <= DIRECT_FEATURES:
-        A = ridge * np.eye(d)
+    if not dense:
+        return LinearOperator((d, d), multiply, matmat=multiply, dtype=float)
+    A = np.zeros((d, d))
 
-        def fill(columns: slice) -> None:
-            """A is symmetric, so these columns are needed only down to the diagonal."""
-            block = X[:, columns].toarray() if sparse.issparse(X) else X[:, columns]
-            R, upper = M(block - center[columns]), slice(columns.stop)
-            A[upper, columns] += X[:, upper].T @ R - np.outer(center[upper], R.sum(axis=0))
+    def fill(columns: slice) -> None:
+        """A is symmetric, so these columns are needed only down to the diagonal."""
+        block = X[:, columns].toarray() if sparse.issparse(X) else X[:, columns]
+        R, upper = M(block - center[columns]), slice(columns.stop)
+        A[upper, columns] = X[:, upper].T @ R - np.outer(center[upper], R.sum(axis=0))
 
-        for_each(fill, row_blocks(d, 1, max(16, min(128, 2**24 // n))))
-        return np.asarray(linalg.lu_solve(linalg.lu_factor(np.triu(A) + np.triu(A, 1).T), back(T)))
+    for_each(fill, row_blocks(d, 1, max(16, min(128, 2**24 // n))))
+    return np.triu(A) + np.triu(A, 1).T
 
-    B = back(T)
-    steps = conjugate_gradients(lambda w: back(M(X @ w - center @ w)) + ridge * w, lambda R: R, B)
+
+def solve_ridge(A: Form, ridge: float, B: Array) -> Array:
+    """Solve (A + ridge I) w = B for a positive semi-definite A."""
+    if isinstance(A, np.ndarray):
+        return np.asarray(linalg.lu_solve(linalg.lu_factor(A + ridge * np.eye(len(A))), B))
+    steps = conjugate_gradients(lambda w: A.matmat(w) + ridge * w, lambda R: R, B)
     for w, residual in islice(steps, MAX_STEPS):
         if np.linalg.norm(residual) <= 1e-7 * np.linalg.norm(B):
             return w
-    raise ValueError(f"With {d:,} features the ridge is too small to solve for. Raise it.")
+    raise ValueError(f"With {len(B):,} features the ridge is too small to solve for. Raise it.")

@@ -1,8 +1,8 @@
-"""Threads work on blocks of rows, and BLAS keeps to one.
+"""Threads work on blocks of rows, and BLAS and OpenMP keep to one.
 
-BLAS threads wait for each other by spinning. NumPy and SciPy each bring a pool of them, and when
-both spin, or two processes do, a fit can take ten times as long. Blocks also parallelise what lies
-between the matrix products, and give the same numbers on any number of cores.
+Their threads wait for each other by spinning. NumPy, SciPy and scikit-learn each bring a pool, and
+when two spin, or two processes do, a fit can take ten times as long. Blocks also parallelise what
+lies between the matrix products, and give the same numbers on any number of cores.
 """
 
 import os
@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
 
-import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the libraries are listed)
+import sklearn  # noqa: F401  (its OpenMP and SciPy's BLAS must be loaded before they are listed)
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -38,13 +38,17 @@ _thread = threading.local()
 
 @contextmanager
 def own_threads() -> Iterator[int]:
-    """Keep BLAS to one thread, and give the number that it was allowed: ours to use instead."""
+    """Keep BLAS and OpenMP to one thread. Give the number that BLAS had: ours to use."""
     limit = vars(_thread).setdefault("limit", _Limit())
     if limit.users == 0:
         with _Limit.lock:
-            limit.n_threads = min((blas.num_threads for blas in _blas().lib_controllers), default=1)
+            limit.n_threads = min(
+                (blas.num_threads for blas in _libraries("blas").lib_controllers), default=1
+            )
             if limit.n_threads > 1:
-                limit.undo.enter_context(_blas().limit(limits=1))
+                limit.undo.enter_context(_libraries("blas").limit(limits=1))
+            if not hasattr(_thread, "is_busy"):  # OpenMP's limit is each thread's own
+                limit.undo.enter_context(_libraries("openmp").limit(limits=1))
     limit.users += 1
     try:
         yield 1 if hasattr(_thread, "is_busy") else limit.n_threads
@@ -60,7 +64,7 @@ def threads_for_lapack(order: int) -> Iterator[None]:
     """Lend the threads back for one factorisation of a matrix so large that they pay."""
     with own_threads() as n_threads, ExitStack() as stack:
         if order > 2500 and n_threads > 1:
-            stack.enter_context(_blas().limit(limits=n_threads))
+            stack.enter_context(_libraries("blas").limit(limits=n_threads))
         yield
 
 
@@ -90,6 +94,6 @@ def _pool(n_threads: int, process: int) -> ThreadPoolExecutor:
 
 
 @cache
-def _blas() -> ThreadpoolController:
+def _libraries(kind: str) -> ThreadpoolController:
     """Finding the loaded libraries takes milliseconds, so it is done once."""
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api=kind)

@@ -97,3 +97,13 @@ def test_rough_solves_on_a_large_graph_give_the_exact_kernel(power, monkeypatch)
     exact = model.fit(X, y).class_scores_
     monkeypatch.setattr("ssl_classic.solvers.laplacian.DENSE_NODES", 0)
     assert_allclose(model.fit(X, y).class_scores_, exact, atol=5e-3)
+
+
+def test_held_out_labels_have_no_say_in_the_choice_of_kernel():
+    y_true = np.arange(300) % 2
+    X = np.random.default_rng(0).normal(size=(300, 100)) + 0.35 * y_true[:, None]
+    y = np.where(np.arange(300) < 40, y_true, np.nan)
+    rows, spoiled = np.arange(36), y.copy()
+    spoiled[rows] = X[rows, 0] * X[rows, 1] > 0
+    honest, misled = ClusterKernel().fit(X, y), ClusterKernel().fit(X, spoiled)
+    assert_allclose(misled.scores_without(rows), honest.scores_without(rows), atol=1e-8)

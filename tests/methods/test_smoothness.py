@@ -17,8 +17,8 @@ from ssl_classic import (
     hide_labels,
 )
 from ssl_classic.graph import FullGraph, KNNGraph, RadiusGraph
+from ssl_classic.methods.smoothness import laplacian_rls
 from ssl_classic.methods.smoothness.smooth_mlp import Penalties, loss_and_gradients
-from ssl_classic.solvers import quadratic
 from tests.reference import graphs as reference
 
 ON_GRAPH = [GraphPropagation, GraphSpreading, PoissonLearning]
@@ -157,7 +157,7 @@ def test_laplacian_rls_agrees_with_the_kernel_expansion(problem, monkeypatch):
     Z = (X - X.mean(axis=0)) / np.sqrt(X.var(axis=0).sum())
     expected = reference.laplacian_rls(Z @ Z.T, W, y, 0.01, 3)
     for limit in (3000, 0):
-        monkeypatch.setattr(quadratic, "DIRECT_FEATURES", limit)
+        monkeypatch.setattr(laplacian_rls, "DIRECT_FEATURES", limit)
         for data in (X, sparse.csr_array(X)):
             model.set_params(kernel="linear").fit(data, y)
             assert_allclose(model.decision_function(data), expected, atol=1e-6)

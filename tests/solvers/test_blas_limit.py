@@ -2,7 +2,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 from ssl_classic.solvers import threads
 
@@ -34,6 +34,17 @@ class LimitedByThread(threading.local):
 
 def test_workers_are_limited_where_the_limit_holds_for_one_thread(monkeypatch):
     blas = LimitedByThread()
-    monkeypatch.setattr(threads, "_blas", lambda: blas)
+    libraries = {"blas": blas, "openmp": LimitedByThread()}
+    monkeypatch.setattr(threads, "_libraries", libraries.get)
     assert set(threads.in_threads(lambda _: blas.num_threads, range(4))) == {1}
     assert blas.num_threads == 2
+
+
+def test_openmp_keeps_to_one_thread_and_gets_its_own_back():
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"}
+
+    with threadpool_limits(2, "openmp"):
+        with threads.own_threads():
+            assert counts() == {1}
+        assert counts() == {2}

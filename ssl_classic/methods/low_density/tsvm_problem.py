@@ -97,6 +97,9 @@ class TransductiveSVMMixin:
         if shares is None:
             outputs = SquaredHingeSVM(features, len(Y), start=start).outputs
             shares = pool_shares(n_labels, class_scores(outputs).T[pool])
+        if C_unlabeled == 0:  # then the search has nothing to add, and each of its steps is dearer
+            supervised.fit(Y, np.full(len(labeled), C), tol=1e-7)
+            start = supervised.theta
         counts = round_to_counts(shares, len(pool))
         return Problem(features, codes, pool, counts, C, C_unlabeled, origin, start, unit)
 

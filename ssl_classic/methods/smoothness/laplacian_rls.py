@@ -18,38 +18,40 @@ from ...graph import build_graph, laplacian
 from ...labels import one_hot
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.kernels import KernelFeatures
-from ...solvers.quadratic import solve_normal_equations
+from ...solvers.quadratic import Form, quadratic_form, solve_ridge
 from ...solvers.scaling import distance_scaling
 from .on_graph import GraphTagsMixin
 
 #: The most numbers in the kernel's feature matrix: 8 GB.
 MAX_FEATURE_SIZE = 1_000_000_000
+#: With more features than this the linear kernel's system is never formed.
+DIRECT_FEATURES = 3000
 
 
-def laplacian_ridge(
-    Phi: Matrix,
-    center: Array,
-    Y: Array,
-    labeled: Array,
-    L: Matrix,
-    gamma_A: float,
-    gamma_I: float,
-    power: int,
-) -> Array:
-    """Solve (Phi' (J / l + gamma_I L / sum(d)) Phi + gamma_A I) w = Phi' J Y / l.
-
-    J selects the labeled rows. A ``power`` p above 1 puts L (D^-1 L)^(p - 1) in place of L.
-    """
-    J = labeled[:, None] / labeled.sum()
+def roughness(Phi: Matrix, center: Array, L: Matrix, power: int, dense: bool) -> Form:
+    """Return S = Phi' L Phi / sum(d). A ``power`` p above 1 puts L (D^-1 L)^(p - 1) for L."""
     d = np.maximum(L.diagonal(), 1e-300)[:, None]
 
-    def penalties(F: Array) -> Array:
+    def times_L(F: Array) -> Array:
         LF = L @ F
         for _ in range(power - 1):
             LF = L @ (LF / d)
-        return np.asarray(J * F + gamma_I / max(d.sum(), 1e-200) * LF)
+        return np.asarray(LF)
 
-    return solve_normal_equations(Phi, center, penalties, gamma_A, J * Y)
+    return quadratic_form(Phi, center, times_L, dense) / max(d.sum(), 1e-200)
+
+
+def laplacian_ridge(
+    Phi_l: Matrix, center: Array, Y: Array, S: Form, gamma_A: float, gamma_I: float
+) -> tuple[Array, Array]:
+    """Solve (Phi_l' Phi_l / l + gamma_I S + gamma_A I) w = Phi_l' Y / l for centred Phi and Y.
+
+    Returns w, and the intercept that undoes the centring.
+    """
+    l, mean_label = len(Y), Y.mean(axis=0)
+    fit = quadratic_form(Phi_l, center, lambda F: F / l, dense=isinstance(S, np.ndarray))
+    w = solve_ridge(fit + gamma_I * S, gamma_A, Phi_l.T @ (Y - mean_label) / l)
+    return w, mean_label - center @ w
 
 
 class LaplacianRLS(GraphTagsMixin, SemiSupervisedClassifier):
@@ -121,32 +123,32 @@ class LaplacianRLS(GraphTagsMixin, SemiSupervisedClassifier):
         self.random_state = random_state
 
     def _fit_scores(self, X: Matrix, codes: Array) -> Array:
+        Phi_l, center, S = self._learn_geometry(X, np.flatnonzero(self.labeled_))
+        Y = 2 * one_hot(codes[self.labeled_], len(self.classes_)) - 1
+        self._w, self._offset = laplacian_ridge(Phi_l, center, Y, S, self.ridge, self.smoothness)
+        return self._predict_scores(X)
+
+    def _learn_geometry(self, X: Matrix, labeled: Array) -> tuple[Matrix, Array, Form]:
+        """Return what needs no label: the features of the ``labeled`` rows, their centre, and S."""
         self._check_parameters(X.shape[0])
         self.graph_ = build_graph(self.graph, X)
-        if self.kernel == "rbf":
-            self._features = KernelFeatures(
-                X,
-                self.gamma,
-                sharpness=1.5,
-                neighbourhood=0.03,
-                max_landmarks=self.max_landmarks,
-                random_state=self.random_state,
-            )
-            self.gamma_ = self._features.gamma
-            Phi, center = self._features.transform(X), np.zeros(self._features.n_features)
-        else:
+        L = laplacian(self.graph_.affinity_)
+        if self.kernel == "linear":
             self._scaling = distance_scaling(X)
             Phi = self._scaling.apply(X)
-            center = Phi.mean(axis=0)
-
-        Y = 2 * one_hot(codes, len(self.classes_)) - 1
-        mean_label = Y[self.labeled_].mean(axis=0)
-        L = laplacian(self.graph_.affinity_)
-        self._w = laplacian_ridge(
-            Phi, center, Y - mean_label, self.labeled_, L, self.ridge, self.smoothness, self.power
+            center, dense = Phi.mean(axis=0), X.shape[1] <= DIRECT_FEATURES
+            return Phi[labeled], center, roughness(Phi, center, L, self.power, dense)
+        self._features = phi = KernelFeatures(
+            X,
+            self.gamma,
+            sharpness=1.5,
+            neighbourhood=0.03,
+            max_landmarks=self.max_landmarks,
+            random_state=self.random_state,
         )
-        self._offset = mean_label - center @ self._w
-        return np.asarray(Phi @ self._w + self._offset)
+        self.gamma_, center = phi.gamma, np.zeros(phi.n_features)
+        S = phi.in_features(roughness(phi.to_landmarks(X), center, L, self.power, dense=True))
+        return phi.transform(X[labeled]), center, S
 
     def _predict_scores(self, X: Matrix) -> Array:
         if self.kernel == "rbf":
