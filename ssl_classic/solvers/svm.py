@@ -139,7 +139,7 @@ class SquaredHingeSVM:
         n_blocks = K if coupled else 1
         order = n_blocks * size
         n_terms = np.count_nonzero(curvature if coupled else curvature.any(axis=0))
-        self._credit += (16 + 2 * K) * X.size + 300 * Y.size + 3e6
+        self._credit += (2 + K) * X.size + 100 * Y.size + 5e5
         if self._credit < (n_terms + order) * order**2:
             return
 
