@@ -3,7 +3,6 @@
 For each learner y is +1 or -1, x includes the constant bias feature, and m = y w . x.
 """
 
-import math
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 
@@ -11,10 +10,16 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Array, Matrix, row_blocks
+from .online_rules import (
+    ALMA,
+    AVERAGED,
+    CW,
+    LINEAR_RULES,
+    alma_step_size,
+    confidence_step_size,
+    step_size,
+)
 from .threads import for_each, in_threads
-
-LINEAR_RULES = ("perceptron", "averaged_perceptron", "pa", "pa1", "pa2", "cw", "alma")
-PERCEPTRON, AVERAGED, PA, PA1, PA2, CW, ALMA = range(len(LINEAR_RULES))
 
 #: Up to this many weight visits, interpreting the loop is quicker than loading the compiler.
 INTERPRETED_WORK = 300_000
@@ -39,7 +44,7 @@ def learn_rows(
 
     Rows are stored as in CSR; dense ones share one list of ``columns``. ``extra``, shaped like W,
     holds the averaged perceptron's sum of t y x, or CW's variances. ``alma`` holds that learner's
-    update count k, |w|^2, and a factor s with w = s W, which makes its projection cheap.
+    state.
     """
     K, last = W.shape[1], len(W) - 1
     dense = len(columns) < len(values)
@@ -68,31 +73,12 @@ def learn_rows(
         n_active = 0
         for k in range(K):
             m = signs[i, k] * score[k]
-            tau = 0.0
-            if rule in (PERCEPTRON, AVERAGED):
-                tau = 1.0 if m <= 0 else 0.0
-            elif rule == PA:
-                tau = (1 - m) / q
-            elif rule == PA1:
-                tau = min(C, (1 - m) / q)
-            elif rule == PA2:
-                tau = (1 - m) / (q + 1 / (2 * C))
-            elif rule == CW:
-                v, b = variance[k], 1 + 2 * C * m
-                if v > 0 and m < C * v:
-                    tau = (math.sqrt(b * b - 8 * C * (m - C * v)) - b) / (4 * C * v)
+            if rule == CW:
+                tau = confidence_step_size(m, variance[k], C)
+            elif rule == ALMA:
+                tau = alma_step_size(m, q, alpha, W[:, k], alma[:, k])
             else:
-                count, norm2, s = alma[0, k], alma[1, k], alma[2, k]
-                m *= s / math.sqrt(q)
-                if m <= (1 - alpha) / alpha / math.sqrt(count):
-                    eta = math.sqrt(2 / count)
-                    norm2 += 2 * eta * m + eta * eta
-                    if s < 1e-50:
-                        W[:, k] *= s
-                        s = 1.0
-                    tau = eta / math.sqrt(q) / s
-                    alma[0, k], alma[1, k] = count + 1, min(1.0, norm2)
-                    alma[2, k] = s / math.sqrt(max(1.0, norm2))
+                tau = step_size(rule, m, q, C)
             if tau > 0:
                 active[n_active], step[n_active] = k, tau * signs[i, k]
                 n_active += 1
@@ -113,8 +99,12 @@ def learn_rows(
 
 @cache
 def _compiled() -> Callable[..., None]:
-    from .compiled import compiled  # Numba is slow to import
+    from numba.extending import register_jitable  # Numba is slow to import
 
+    from .compiled import compiled
+
+    for rule in (step_size, confidence_step_size, alma_step_size):
+        register_jitable(rule)
     return compiled()(learn_rows)
 
 

@@ -113,3 +113,11 @@ def test_partial_fit_checks_the_classes_and_loses_nothing():
     with pytest.raises(ValueError, match="differs"):
         model.partial_fit([[1.0]], [1], classes=[0, 1])
     assert_array_equal(model.predict([[-2.0], [2.0]]), [-1, 1])
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+def test_a_column_of_rare_large_amounts_does_not_drown_the_others(container):
+    X, y = make_blobs(400, centers=[[0, 0], [5, 5]], random_state=0)
+    amounts = np.where(np.arange(400) % 7 == 0, np.random.default_rng(0).uniform(0, 1e5, 400), 0)
+    X = container(np.column_stack([X, amounts]))
+    assert OnlineClassifier(random_state=0).fit(X, y).score(X, y) > 0.99

@@ -2,12 +2,12 @@
 
 import numpy as np
 from sklearn.cluster import KMeans
-from sklearn.decomposition import PCA
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils.extmath import randomized_svd
 
 from ...arrays import Array
 from ...labels import UNLABELED, one_hot
+from ...solvers.components import principal_components
 from .gaussian_mixture import EStep, Prior
 
 #: Enough rows to place the components; EM then moves them with all rows.
@@ -103,8 +103,7 @@ def initial_components(
     pool = rng.permutation(np.flatnonzero(codes == UNLABELED))[: max(0, START_ROWS - len(labeled))]
     rows = np.concatenate([labeled, pool])
     V, classes = X[rows], codes[rows]
-    if n_classes * per_class <= min(V.shape) and np.any(V[0] != V):
-        V = PCA(n_classes * per_class - 1, random_state=rng).fit_transform(V)
+    V = principal_components(V, n_classes * per_class - 1).apply(V)
     if len(pool):
         nearest = pairwise_distances_argmin(V[len(labeled) :], V[: len(labeled)])
         classes[len(labeled) :] = classes[nearest]

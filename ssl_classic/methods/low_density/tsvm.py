@@ -10,6 +10,8 @@ and a row of class y has the loss  sum_(k != y) L(f_y - f_k).
 
 For fixed labels this is an ordinary SVM. For a fixed f, two pool rows trade labels if that lowers
 their loss. The search in ``tsvm_search`` alternates the two moves while C* rises from near zero.
+
+Read that next. ``tsvm_problem`` only settles the defaults, and ``tsvm_restarts`` serves tiny pools.
 """
 
 from typing import Any

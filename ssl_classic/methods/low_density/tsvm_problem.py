@@ -1,5 +1,6 @@
 """The problem that both transductive SVMs solve, and how their parameters and defaults state it."""
 
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,6 @@ from ...solvers.kernels import KernelFeatures, neighbourhood_size
 from ...solvers.scaling import Scaling, isotropic_scaling, range_scaling
 from ...solvers.softmax import logits
 from ...solvers.svm import SquaredHingeSVM, svm_dtype
-from .tsvm_balance import given_shares, round_to_counts
 
 
 class Problem(NamedTuple):
@@ -158,3 +158,28 @@ class TransductiveSVMMixin:
         if isinstance(self._map, Scaling):
             return class_scores(logits(self._map.leveled(X), self.coef_, self.intercept_).T).T
         return class_scores((self._map.scores(X, self._kernel_weights.T) + self.intercept_).T).T
+
+
+def given_shares(class_balance: Any, n_classes: int) -> Array | None:
+    """Read the ``class_balance`` parameter."""
+    if class_balance is None:
+        return None
+    if n_classes == 2 and isinstance(class_balance, Real):
+        check_real("class_balance", class_balance, 0, 1, "()")
+        return np.array([1 - float(class_balance), float(class_balance)])
+    shares = np.asarray(class_balance)
+    valid = shares.shape == (n_classes,) and shares.dtype.kind in "iuf" and np.all(shares >= 0)
+    if not valid or not abs(shares.sum() - 1) < 1e-6:
+        raise ValueError(
+            f"class_balance must hold a share for each of the {n_classes} classes, summing to 1, "
+            f"or with two classes the share of the second; got {class_balance!r}."
+        )
+    return shares / shares.sum()
+
+
+def round_to_counts(shares: Array, n_rows: int) -> Array:
+    """Return whole numbers that sum to ``n_rows``, by largest remainders."""
+    exact = shares * n_rows
+    counts = np.floor(exact).astype(int)
+    counts[np.argsort(counts - exact, kind="stable")[: n_rows - counts.sum()]] += 1
+    return counts

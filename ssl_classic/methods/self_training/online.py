@@ -14,7 +14,8 @@ alma                   for unit x, tau = sqrt(2 / k) at the k-th update, made if
                        m <= (1 - alpha) / (alpha sqrt(k)); then w is cut back to length 1
 =====================  ================================================================
 
-The intercept is the weight of one more feature that is always 1. The loops are in ``solvers``.
+The intercept is the weight of one more feature that is always 1. ``solvers.online_rules`` has the
+steps, and ``solvers.online`` the loop.
 """
 
 from typing import Self
@@ -28,8 +29,9 @@ from ...base import SemiSupervisedClassifier
 from ...labels import UNLABELED, encode_against, encode_labels
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.hinge import class_scores, signs
-from ...solvers.online import LINEAR_RULES, LinearLearners
+from ...solvers.online import LinearLearners
 from ...solvers.online_kernel import KernelLearners
+from ...solvers.online_rules import LINEAR_RULES
 from ...solvers.online_scaling import rescale, sparse_safe_scaling
 from ...solvers.scaling import Scaling
 from ...solvers.threads import own_threads
@@ -55,7 +57,7 @@ class OnlineClassifier(SemiSupervisedClassifier):
         Of the polynomial kernel of "kernel_pa".
     fit_intercept : bool, default=True
     scale : bool, default=True
-        Centre the columns that are mostly non-zero, give them equal ranges, and bring the rows
+        Give the columns equal ranges, centre those that are mostly non-zero, and bring the rows
         to a mean squared length of 1; ``partial_fit`` measures this on about the first 50 labeled
         rows. False applies the papers' rules to X as given.
     n_passes : int, default=10
