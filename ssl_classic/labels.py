@@ -141,6 +141,11 @@ def _as_vector(y: Table) -> Array:
     values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
     if values.dtype.kind == "T":
         values = values.astype(object)
+    if is_multilabel(values):
+        raise ValueError(
+            f"y should be a 1d array of classes, but its shape is {values.shape}. Several labels a "
+            "row are only for UncertaintyAwareSelfTraining, hide_labels and LabeledKFold."
+        )
     return column_or_1d(values, warn=True)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
-from sklearn.datasets import make_moons
+from sklearn.datasets import make_blobs, make_moons
 
 from ssl_classic import (
     ClusterKernel,
@@ -14,6 +14,7 @@ from ssl_classic import (
     SmoothMLP,
     UncertaintyAwareSelfTraining,
     hide_labels,
+    supervised_twin,
 )
 from ssl_classic.shares import evident_shares
 from ssl_classic.solvers.units import class_separation
@@ -135,3 +136,38 @@ def test_uncertainty_aware_self_training_follows_a_curved_gap():
     X, y_true = make_moons(1000, noise=0.1, random_state=0)
     model = UncertaintyAwareSelfTraining(random_state=0)
     assert model.fit(X, hide_labels(y_true, 40, random_state=0)).score(X, y_true) > 0.97
+
+
+@pytest.mark.parametrize("name", [n for n in NAMES if n not in UNSUITED | {"GaussianEM"}])
+def test_a_year_beside_the_words_changes_little(name):
+    X, y_true, rng = topics([1 / 3] * 3, 0.1, n=400)
+    y = hide_labels(y_true, per_class=10, random_state=0)
+    with_year = sparse.csr_array(np.column_stack([X, rng.integers(1990, 2020, 400)]))
+    without = np.mean(build(name).fit_predict(sparse.csr_array(X), y) == y_true)
+    assert np.mean(build(name).fit(with_year, y).predict(with_year) == y_true) > without - 0.04
+
+
+@pytest.mark.parametrize("noise", [0.05, 0.1])
+def test_uneven_labels_do_not_make_poisson_learning_cut_a_cluster(noise):
+    X, y_true = make_moons(1000, noise=noise, random_state=0)
+    y = np.where(np.cumsum(y_true == 0) <= 22, y_true, np.nan)
+    y[np.flatnonzero(y_true == 1)[10:]] = np.nan
+    assert np.mean(PoissonLearning().fit_predict(X, y) == y_true) > 0.99
+
+
+def test_roughly_right_shares_keep_separate_clusters_whole():
+    X, y_true = make_blobs([400, 50, 50], centers=20 * np.eye(3), random_state=0)
+    model = PoissonLearning(class_shares=[0.85, 0.08, 0.07])
+    assert np.all(model.fit_predict(X, hide_labels(y_true, per_class=2, random_state=0)) == y_true)
+
+
+def test_one_confident_class_does_not_outgrow_a_few_labels():
+    rng = np.random.default_rng(4)
+    y_true, common = rng.integers(5, size=1000), 1 / np.arange(10, 3010)
+    rates = np.array([common + rng.permutation(common) for _ in range(5)]) / (2 * common.sum())
+    X = sparse.csr_array(rng.poisson(rates[y_true] * rng.lognormal(3.7, 0.7, (1000, 1))))
+    y = hide_labels(y_true, per_class=5, random_state=0)
+    model = UncertaintyAwareSelfTraining(random_state=0)
+    assert (
+        model.fit(X, y).score(X, y_true) > supervised_twin(model).fit(X, y).score(X, y_true) - 0.07
+    )

@@ -76,6 +76,7 @@ def test_predictions_are_finite_repeatable_and_independent_of_their_batch(varian
     assert np.isfinite(scores).all()
     if hasattr(model, "predict_proba"):
         assert scores.min() >= 0
+        assert max(model.predict_proba(X).max(), model.class_scores_.max()) <= 1
         assert_allclose(scores.sum(axis=1), 1, atol=1e-6)
     assert_allclose([model._scores_of(x[None])[0] for x in X_new], scores, rtol=1e-5, atol=1e-5)
     assert_array_equal(model.predict(X[:9].astype(np.float32)), model.predict(X[:9]))

@@ -78,7 +78,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
     @available_if(lambda self: self._score_kind == "probabilities")
     def predict_proba(self, X: Table) -> Array:
         """Return each new row's distribution over ``classes_``."""
-        return self._scores_of(X)
+        return np.minimum(self._scores_of(X), 1)  # scikit-learn's metrics forgive no rounding
 
     @available_if(lambda self: self._score_kind == "margins")
     def decision_function(self, X: Table) -> Array:
@@ -131,7 +131,8 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         labeled = codes != UNLABELED
         self.class_scores_ = scores
         if self._score_kind == "probabilities":
-            self.label_distributions_ = np.array(scores, dtype=float)
+            self.class_scores_ = np.minimum(scores, 1)
+            self.label_distributions_ = np.array(self.class_scores_, dtype=float)
             self.label_distributions_[labeled] = one_hot(codes[labeled], len(self.classes_))
         self.transduction_ = self.classes_[np.where(labeled, codes, scores.argmax(axis=1))]
 

@@ -37,7 +37,7 @@ THE_SIX = (
 BASE_CLASSES = ("SemiSupervisedClassifier", "IterativeClassifier")
 FOR_GRAPHS = ("GraphPropagation", "GraphSpreading", "PoissonLearning")
 #: What a method that needs dense input sees of sparse input, and of texts.
-DENSE_COMPONENTS, TOPICS = 100, 30
+DENSE_COMPONENTS, TOPICS = 100, 15
 
 
 def method_name(name: str) -> str:

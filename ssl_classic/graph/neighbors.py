@@ -10,6 +10,7 @@ from sklearn.preprocessing import normalize
 
 from ..arrays import Array, Matrix, row_blocks, row_norms
 from ..solvers.kernels import squared_distances
+from ..solvers.scaling import crowd_taming
 from ..solvers.threads import for_each
 from ..solvers.units import is_text_like, unlike_units
 
@@ -48,6 +49,7 @@ class NeighborSearch:
     def __init__(self, X: Matrix, metric: Any = "auto", rescale: bool = True) -> None:
         self.metric = metric
         self._spreads = unlike_units(X) if rescale and metric == "auto" else None
+        self._taming = crowd_taming(X) if rescale and metric == "auto" else None
         if metric == "auto":
             self.metric = "cosine" if is_text_like(X) else "euclidean"
         self._is_euclidean = self.metric in ("euclidean", "cosine")
@@ -173,6 +175,8 @@ class NeighborSearch:
         return center, 2.0 ** np.round(np.log2(np.median(sizes[sizes > 0]))) if sizes.any() else 1.0
 
     def _rescaled(self, X: Matrix) -> Matrix:
+        if self._taming is not None:
+            return self._taming.apply(X)
         return X if self._spreads is None else X @ sparse.diags_array(1 / self._spreads)
 
     def _prepare(self, X: Matrix) -> Matrix:

@@ -11,6 +11,8 @@ from .units import (
     class_separation,
     extremes,
     filled_rows,
+    grows_with,
+    is_crowded,
     is_text_like,
     ordinary_extremes,
     unlike_units,
@@ -23,10 +25,11 @@ FEW_LABELS = 200
 
 
 class Scaling(NamedTuple):
-    """The map x -> (x - center) / scale. Sparse data is not centred: its ``center`` is zero.
+    """The map x -> (x - center) / scale. Of sparse data, only crowded columns have a ``center``.
 
     If the data had wild values, x is first pulled in to the ordinary ``bounds``. If its rows were
-    texts of uneven lengths, x is first brought to length 1, as measured in ``word_units``.
+    texts of uneven lengths, x's words are first brought to length 1, as measured in ``word_units``,
+    which are infinite for the columns that are no words.
     """
 
     center: Array
@@ -41,9 +44,12 @@ class Scaling(NamedTuple):
     def apply(self, X: Matrix, dtype: type = np.float64) -> Matrix:
         """Return a scaled copy of X. The offset goes before any precision is dropped."""
         X = self.leveled(X)
-        if sparse.issparse(X) and not self.center.any():
-            data = (_stored(X, self.bounds) / self.scale[X.indices]).astype(dtype, copy=False)
-            return sparse.csr_array((data, X.indices, X.indptr), shape=X.shape)
+        if sparse.issparse(X) and np.count_nonzero(self.center) <= X.shape[1] / 2:
+            X = sparse.csr_array((_stored(X, self.bounds), X.indices, X.indptr), shape=X.shape)
+            if self.center.any():
+                X = X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array([self.center])
+            X.data = (X.data / self.scale[X.indices]).astype(dtype, copy=False)
+            return X
         scaled: Array = np.empty(X.shape, dtype=dtype)
         inverse = 1 / self.scale
 
@@ -103,8 +109,8 @@ def range_scaling(X: Matrix, codes: Array | None = None) -> Scaling:
 
 def distance_scaling(X: Matrix) -> Scaling:
     """Scale X for Euclidean distances: as a whole, unless its features are in unlike units."""
-    if is_text_like(X) and (texts := text_scaling(X)).word_units is not None:
-        return texts
+    if is_text_like(X) and not is_crowded(X)[filled_rows(X) > 0].all():
+        return text_scaling(X)
     return isotropic_scaling(X, tame=True) if unlike_units(X) is None else range_scaling(X)
 
 
@@ -115,15 +121,34 @@ def text_scaling(X: Matrix) -> Scaling:
     """
     low, high, bounds = _ranges(X, tame=True)
     unit = _spans(low, high)
-    words = (high > low) & (filled_rows(X) <= X.shape[0] / 2)
+    crowded = is_crowded(X)
+    words = (high > low) & ~crowded
     if words.any():
         unit[words | (high == low)] = np.median(unit[words])
-    in_words = _lengths(X, np.where(words, unit, np.inf))  # the same in all rows of one-hot codes
-    if not words.any() or in_words.max() <= 1.5 * np.median(in_words[in_words > 0]):
+    lengths = _lengths(X, np.where(crowded, np.inf, unit))  # all the same for one-hot codes
+    if not words.any() or lengths.max() <= 1.5 * np.median(lengths[lengths > 0]):
         return _to_unit_variance(X, unit, low, high, bounds)
-    word_units = unit * np.median(_lengths(X, unit)[in_words > 0])
+    word_units = unit.copy()
+    crowded = np.flatnonzero(crowded)
+    word_units[crowded[~grows_with(X[:, crowded], lengths)]] = np.inf
+    word_units *= np.median(_lengths(X, word_units)[lengths > 0])
     X = _leveled(X, word_units)
-    return _to_unit_variance(X, unit, *extremes(X), None)._replace(word_units=word_units)
+    low, high, bounds = _ranges(X, tame=True)
+    return _to_unit_variance(X, unit, low, high, bounds)._replace(word_units=word_units)
+
+
+def crowd_taming(X: Matrix) -> Scaling | None:
+    """Return the scaling that keeps a year or a price from deciding the angles between texts.
+
+    None if X is not of words with such a column beside them.
+    """
+    if not is_text_like(X):
+        return None
+    crowded = is_crowded(X)
+    if not crowded.any() or crowded[filled_rows(X) > 0].all():
+        return None
+    scaling = text_scaling(X)
+    return scaling._replace(center=scaling.center * crowded)
 
 
 def _lengths(X: Matrix, units: Array) -> Array:
@@ -133,8 +158,12 @@ def _lengths(X: Matrix, units: Array) -> Array:
 def _leveled(X: Matrix, units: Array | None) -> Matrix:
     if units is None:
         return X
-    lengths = _lengths(X, units)
-    return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ X
+    lengths, is_word = _lengths(X, units), np.isfinite(units)
+    lengths[lengths == 0] = 1
+    if not sparse.issparse(X):
+        return X / np.where(is_word, lengths[:, None], 1)
+    divisors = np.where(is_word[X.indices], np.repeat(lengths, np.diff(X.indptr)), 1)
+    return sparse.csr_array((X.data / divisors, X.indices, X.indptr), shape=X.shape)
 
 
 def _spans(low: Array, high: Array) -> Array:
@@ -173,7 +202,7 @@ def _to_unit_variance(
         zeros = n - np.bincount(X.indices, minlength=d)
         values -= mean[X.indices]
         variance = (values @ values + zeros @ mean**2) / n
-        center = np.zeros(d)
+        center = np.where(is_crowded(X), unit * mean, 0)
     else:
         middle, inverse = (low + high) / 2, 1 / unit
 

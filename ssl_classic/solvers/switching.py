@@ -79,11 +79,21 @@ def prices(scores: Array, counts: Array, n_sweeps: int = 3) -> Array:
         for k in range(n_classes):
             lead = offers[k] - (np.maximum(earlier, later[k + 1]) if k + 1 < n_classes else earlier)
             misplaced = max(misplaced, abs(np.count_nonzero(lead > 0) - counts[k]))
-            cut = [max(n - counts[k] - 1, 0), min(n - counts[k], n - 1)]
-            rise = np.partition(lead, cut)[cut].mean()  # between the last row in and the first out
+            rise = _threshold(lead, counts[k])
             price[k] += rise
             offers[k] -= rise
             np.maximum(earlier, offers[k], out=earlier)
         if misplaced <= n / 1000:
             break
     return price
+
+
+def _threshold(lead: Array, count: int) -> float:
+    """Return a level with about ``count`` leads above it. Tied leads go to one side together."""
+    rank, spread = min(len(lead) - count, len(lead) - 1), np.ptp(lead)
+    level = np.partition(lead, rank)[rank]
+    above, below = lead[lead > level + 1e-9 * spread], lead[lead < level - 1e-9 * spread]
+    takes_ties = len(below) and (
+        not len(above) or len(lead) - len(below) - count <= count - len(above)
+    )
+    return float(level + (below.max() if takes_ties else above.min(initial=level + spread))) / 2

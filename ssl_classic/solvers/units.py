@@ -21,6 +21,20 @@ def filled_rows(X: Matrix) -> Array:
     return np.asarray(np.count_nonzero(X, axis=0))
 
 
+def is_crowded(X: Matrix) -> Array:
+    """Mark the columns that are mostly non-zero: centring them at most doubles a sparse X."""
+    return filled_rows(X) > X.shape[0] / 2
+
+
+def grows_with(columns: Matrix, lengths: Array) -> Array:
+    """Tell the counts of common words, which grow with a text's length, from a year or a price."""
+    columns = columns.toarray() if sparse.issparse(columns) else columns
+    is_long = lengths > np.quantile(lengths, 0.5, method="lower")
+    if not is_long.any():
+        return np.zeros(columns.shape[1], dtype=bool)
+    return np.asarray(columns[is_long].mean(axis=0) > 1.3 * np.abs(columns[~is_long]).mean(axis=0))
+
+
 def extremes(X: Matrix) -> tuple[Array, Array]:
     """Return each feature's lowest and highest value."""
     if sparse.issparse(X):

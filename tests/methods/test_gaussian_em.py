@@ -194,3 +194,9 @@ def test_wide_data_takes_the_same_steps_without_inverting(monkeypatch):
     plain = GaussianEM(unlabeled_weight=0.5).fit(X, y)
     for name in ("objective_history_", "covariances_", "class_scores_"):
         assert_allclose(getattr(fast, name), getattr(plain, name), rtol=1e-7, atol=1e-7)
+
+
+def test_wide_data_needs_no_shrinkage():
+    X, y_true = make_blobs(600, 600, centers=4, random_state=0)
+    y = hide_labels(y_true, 20, random_state=0)
+    assert np.isfinite(GaussianEM(shrinkage=0).fit(X, y).class_scores_).all()

@@ -130,6 +130,7 @@ def test_multilabel(tagged, container):
     assert model.score(container(X), Y) == np.mean(model.predict(container(X)) == Y) > 0.85
     assert model.record(Y)["precision"].iloc[-1] > 0.85
     assert_array_equal(model.labeled_iter_ == 0, known)
+    assert model.estimator_.features.kernel is not None
 
 
 def test_multilabel_markers_and_errors(tagged):

@@ -20,7 +20,8 @@ from .gaussian_start import choose_prior, initial_components
 
 #: The most numbers that the covariance matrices may hold: one matrix of 10,000 features.
 MAX_COVARIANCE_SIZE = 10**8
-#: Beyond this many features, inverting a tied covariance would be most of an iteration.
+#: Beyond this many features, inverting a tied covariance would be most of an iteration. The
+#: shortcut loses digits, so it needs some shrinkage.
 WIDE_FEATURES = 500
 
 
@@ -111,7 +112,7 @@ class GaussianEM(IterativeClassifier):
         rows, start = initial_components(Z, codes, per_class, check_random_state(self.random_state))
         R = one_hot(start, len(self.component_class_))
         update: Callable[[Moments], Gaussians] = partial(m_step, covariance_type=kind, prior=prior)
-        if kind == "tied" and X.shape[1] > WIDE_FEATURES:
+        if kind == "tied" and X.shape[1] > WIDE_FEATURES and self.shrinkage_ > 1e-4:
             update = TiedUpdates(e_step.scatter[0] + prior.nu * prior.T, prior.nu)
         steps = em_steps(
             fit_components(Z[rows].astype(float), R, kind, prior),

@@ -32,7 +32,7 @@ from ...solvers.hinge import class_scores, signs
 from ...solvers.online import LinearLearners
 from ...solvers.online_kernel import KernelLearners
 from ...solvers.online_rules import LINEAR_RULES
-from ...solvers.online_scaling import rescale, sparse_safe_scaling
+from ...solvers.online_scaling import sparse_safe_scaling
 from ...solvers.scaling import Scaling
 from ...solvers.threads import own_threads
 
@@ -201,7 +201,7 @@ class OnlineClassifier(SemiSupervisedClassifier):
         return self._scores(Z) if n == len(codes) else self._predict_scores(X)
 
     def _scaled(self, X: Matrix) -> Matrix:
-        return X if self._scaling is None else rescale(X, self._scaling)
+        return X if self._scaling is None else self._scaling.apply(X)
 
     def _scores(self, Z: Matrix) -> Array:
         return class_scores(self._learners.margins(Z).T).T

@@ -71,7 +71,9 @@ class GatedLearner(Learner):
             pseudo[self.is_given] = UNLABELED
         else:
             if last.number == 0:
-                self.balance = Balanced(proportions=self._proportions(last), floor=25)
+                # A class that alone has picks must not outgrow the others' true labels.
+                floor = int(np.clip(self.is_given.sum() / self.given.shape[1] / 2, 1, 25))
+                self.balance = Balanced(proportions=self._proportions(last), floor=floor)
             balance = self.balance if self._needs_balance(last) else None
             pseudo[self.pool] = choose_classes(sharp, soft, *gates, balance)
         return pseudo

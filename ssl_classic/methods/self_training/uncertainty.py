@@ -13,13 +13,13 @@ gradient, and ``ensembles`` does the shaking.
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import Tags, check_random_state
 
 from ...arrays import Array, Seed, Table
 from ...base import IterativeClassifier, SemiSupervisedClassifier, WrapperMixin
 from ...labels import UNLABELED
 from ...parameters import check_choice, check_integer, check_real
+from ...solvers.units import filled_rows
 from ..supervised import SoftmaxRegression
 from .ensembles import Features
 from .gates import Gate
@@ -47,7 +47,7 @@ class UncertaintyAwareSelfTraining(
         It is bagged, and gets positive pseudo-labels only. The default is the model above.
     kernel : {"auto", "linear", "rbf"}, default="auto"
         phi is the scaled x itself, or a fixed hidden layer of about 300 RBF units. "auto" takes
-        the first for sparse X and the second for dense.
+        the first if X is nine tenths zeros, in whichever container.
     spread : {"auto", "dropout", "bagging"}, default="auto"
         What differs between passes. "auto" is dropout if phi has 20 features or more.
     n_passes : int, default=10
@@ -70,10 +70,9 @@ class UncertaintyAwareSelfTraining(
         Divides the logits when negative labels are chosen.
     balance : {"expected", "equal"}, default="expected"
     balance_rounds : int, default=9
-        In this many first rounds the positive labels of most spread are cut, to no fewer than 25
-        a class, until the classes have the shares expected in the pool, or equal shares as in the
-        paper. Expected are the labels' shares, unless the supervised model's predictions differ
-        from them by more than a fifth of the pool. Unused for a multi-label y.
+        In this many first rounds the positive labels of most spread are cut until the classes
+        have the shares expected in the pool, or equal shares as in the paper. No class is cut
+        below half of the mean number of true labels, or 25. Unused for a multi-label y.
     C : float, default=300
         The inverse penalty, as in :class:`~ssl_classic.SoftmaxRegression`.
     max_iter : int, default=50
@@ -161,12 +160,13 @@ class UncertaintyAwareSelfTraining(
         if self.estimator is not None:
             self._check_estimator()
             return self._self_train(BaggingLearner(*shared, estimator=self.estimator))
-        is_rbf = not sparse.issparse(X) if self.kernel == "auto" else self.kernel == "rbf"
+        is_filled = filled_rows(X).mean() > 0.1 * X.shape[0]
+        is_rbf = is_filled if self.kernel == "auto" else self.kernel == "rbf"
         far = strays(X, (codes != UNLABELED).reshape(len(codes), -1).any(axis=1))
         near = np.delete(np.arange(len(codes)), far)
         features = Features(
             X[near] if len(far) else X,
-            is_rbf * max(LANDMARKS, 10 * len(self.classes_)),
+            int(is_rbf) * max(LANDMARKS, 10 * len(self.classes_)),
             seed,
             None if self.multilabel_ else codes[near],
         )

@@ -68,6 +68,12 @@ def contradicted(U: Array, Y: Array) -> float:
     return float(np.mean(Y[labeled, U[labeled].argmax(axis=1)] == 0))
 
 
+def cut(W: Matrix, U: Array) -> float:
+    """Return the weight of the edges whose ends U puts in different classes."""
+    classes, edges = U.argmax(axis=1), W.tocoo()
+    return float(edges.data @ (classes[edges.row] != classes[edges.col]))
+
+
 def shift_to_shares(U: Array, shares: Array) -> Array:
     """Add a constant to each column, which leaves L U = B true, so that argmax has these shares."""
     return U - prices(U.T, np.rint(shares * len(U)).astype(int), n_sweeps=30)
@@ -130,10 +136,22 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
         self.screening_ = self.screening or 0.0
         if self.screening_ == 0:
             solution = poisson(W, Y, self._component, progress)
-            if self.screening is not None or contradicted(solution.X, Y) <= 0.05:
-                return solution
-            self.screening_ = 0.3 * float(Y.any(axis=1).mean())
-        return screened(W, Y, self.screening_, progress)
+            if self.screening is None and contradicted(solution.X, Y) > 0.05:
+                self.screening_ = 0.3 * float(Y.any(axis=1).mean())
+        if self.screening_ > 0:
+            solution = screened(W, Y, self.screening_, progress)
+        if self._shares is None and self._labels_know_better(W, solution.X):
+            self._shares = self._prior
+        return solution
+
+    def _labels_know_better(self, W: Matrix, U: Array) -> bool:
+        """Many uneven labels are taken for a sample, unless their shares would cut a cluster."""
+        if self._counts.mean() < 15 or np.ptp(self._counts) <= 1:
+            return False
+        won = np.bincount(U.argmax(axis=1), minlength=U.shape[1]) / len(U)
+        if np.abs(won - self._prior).sum() / 2 <= 0.15:
+            return False
+        return cut(W, shift_to_shares(U, self._prior)) < 2 * cut(W, U)
 
     def _sweeps(self, W: Matrix, Y: Array) -> Iterator[Array]:
         epsilon, d, U = self.screening_, degrees_of(W), np.zeros_like(Y)
@@ -143,10 +161,4 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
             yield U
 
     def _calibrate(self, F: Array, rows_per_node: Array) -> Array:
-        if self._shares is not None:
-            return shift_to_shares(F, self._shares)
-        won = np.bincount(F.argmax(axis=1), rows_per_node, F.shape[1]) / rows_per_node.sum()
-        labels_are_a_sample = self._counts.mean() >= 15 and np.ptp(self._counts) > 1
-        if labels_are_a_sample and np.abs(won - self._prior).sum() / 2 > 0.15:
-            return shift_to_shares(F, self._prior)
-        return F
+        return F if self._shares is None else shift_to_shares(F, self._shares)
