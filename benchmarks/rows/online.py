@@ -31,8 +31,8 @@ def s9(data: Path) -> Iterator[Figure]:
         tol=None,
         shuffle=False,
     )
-    ours, _ = timed(lambda: model.fit(X_train, y_train), repeats=7)
-    theirs, _ = timed(lambda: peer.fit(X_train, y_train), repeats=7)
+    ours, _ = timed(lambda: model.fit(X_train, y_train), repeats=25)
+    theirs, _ = timed(lambda: peer.fit(X_train, y_train), repeats=25)
     note = f"accuracy {model.score(X_test, y_test):.2%}, peer {peer.score(X_test, y_test):.2%}"
     yield speedup("`OnlineClassifier`, PA-I, a pass over 20news", ours, theirs, 2, note)
 

@@ -54,14 +54,7 @@ def learn_rows(
         t += 1
         x = values[starts[i] : starts[i + 1]]
         features = columns if dense else columns[starts[i] : starts[i + 1]]
-        q = bias * bias
-        for k in range(K):
-            score[k] = bias * W[last, k]
-        for p in range(len(x)):
-            x_j, j = np.float64(x[p]), np.uint64(features[p])  # unsigned: no test for wrap-around
-            q += x_j * x_j
-            for k in range(np.uint64(K)):
-                score[k] += x_j * W[j, k]
+        q = _score_row(W, x, features, bias, score)
         if q == 0:
             continue
         if rule == CW:
@@ -85,27 +78,67 @@ def learn_rows(
 
         for a in range(n_active):
             k, tau_y = active[a], step[a]
-            for p in range(len(x) + 1):
-                j = np.uint64(features[p] if p < len(x) else last)
-                x_j = np.float64(x[p] if p < len(x) else bias)
-                if rule == CW:
+            if rule == CW:
+                for p in range(len(x) + 1):
+                    j = np.uint64(features[p] if p < len(x) else last)
+                    x_j = np.float64(x[p] if p < len(x) else bias)
                     W[j, k] += tau_y * extra[j, k] * x_j
                     extra[j, k] /= 1 + 2 * abs(tau_y) * C * x_j * x_j * extra[j, k]
-                else:
-                    W[j, k] += tau_y * x_j
-                if rule == AVERAGED:
-                    extra[j, k] += t * tau_y * x_j
+            else:
+                _add_row(W, k, tau_y, x, features, bias)
+            if rule == AVERAGED:
+                _add_row(extra, k, t * tau_y, x, features, bias)
+
+
+def score_rows(values: Array, columns: Array, starts: Array, W: Array, bias: float) -> Array:
+    """Return w . x for the rows of a CSR array, in about half of SciPy's time."""
+    scores = np.empty((len(starts) - 1, W.shape[1]))
+    for i in range(len(scores)):
+        row = slice(starts[i], starts[i + 1])
+        _score_row(W, values[row], columns[row], bias, scores[i])
+    return scores
+
+
+def _score_row(W: Array, x: Array, features: Array, bias: float, score: Array) -> float:
+    """Put each learner's w . x in ``score``, and return |x|^2.
+
+    Four features at a time share one trip to ``score``. Unsigned indices are not tested for
+    wrapping around.
+    """
+    K, q, whole = np.uint64(len(score)), bias * bias, len(x) - len(x) % 4
+    for k in range(K):
+        score[k] = bias * W[-1, k]
+    for p in range(0, whole, 4):
+        a, b = np.float64(x[p]), np.float64(x[p + 1])
+        c, d = np.float64(x[p + 2]), np.float64(x[p + 3])
+        g, h = np.uint64(features[p]), np.uint64(features[p + 1])
+        i, j = np.uint64(features[p + 2]), np.uint64(features[p + 3])
+        q += a * a + b * b + c * c + d * d
+        for k in range(K):
+            score[k] += a * W[g, k] + b * W[h, k] + c * W[i, k] + d * W[j, k]
+    for p in range(whole, len(x)):
+        a, g = np.float64(x[p]), np.uint64(features[p])
+        q += a * a
+        for k in range(K):
+            score[k] += a * W[g, k]
+    return q
+
+
+def _add_row(W: Array, k: int, factor: float, x: Array, features: Array, bias: float) -> None:
+    for p in range(len(x)):
+        W[np.uint64(features[p]), np.uint64(k)] += factor * np.float64(x[p])
+    W[-1, k] += factor * bias
 
 
 @cache
-def _compiled() -> Callable[..., None]:
+def _compiled() -> tuple[Callable[..., None], Callable[..., Array]]:
     from numba.extending import register_jitable  # Numba is slow to import
 
     from .compiled import compiled
 
-    for rule in (step_size, confidence_step_size, alma_step_size):
-        register_jitable(rule)
-    return compiled()(learn_rows)
+    for part in (step_size, confidence_step_size, alma_step_size, _score_row, _add_row):
+        register_jitable(inline="always")(part)
+    return compiled()(learn_rows), compiled()(score_rows)
 
 
 class LinearLearners:
@@ -144,7 +177,7 @@ class LinearLearners:
 
         for order in passes:
             if (self.n_seen + n) * work_a_row > INTERPRETED_WORK:
-                loop = _compiled()
+                loop = _compiled()[0]
             for block in row_blocks(n, work_a_row, 10**8):  # Ctrl-C is heard between blocks
                 for_each(partial(visit, order[block]), range(len(self._teams)))
                 self.n_seen += block.stop - block.start
@@ -159,6 +192,8 @@ class LinearLearners:
 
         def of_team(state: tuple[Array, Array, Array]) -> Array:
             W = self._final(*state)
+            if sparse.issparse(X) and X.nnz * W.shape[1] > 10 * INTERPRETED_WORK:
+                return _compiled()[1](X.data, X.indices, X.indptr, W, self.bias)
             return X @ W[:-1] + W[-1] * self.bias
 
         return np.hstack(list(in_threads(of_team, self._states)))

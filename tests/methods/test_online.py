@@ -121,3 +121,9 @@ def test_a_column_of_rare_large_amounts_does_not_drown_the_others(container):
     amounts = np.where(np.arange(400) % 7 == 0, np.random.default_rng(0).uniform(0, 1e5, 400), 0)
     X = container(np.column_stack([X, amounts]))
     assert OnlineClassifier(random_state=0).fit(X, y).score(X, y) > 0.99
+
+
+def test_many_sparse_rows_get_the_margins_of_the_weights():
+    X = sparse.random_array((9000, 300), density=0.15, format="csr", random_state=0)
+    model = OnlineClassifier(n_passes=1, random_state=0).fit(X, np.arange(9000) % 8)
+    assert_allclose(model.decision_function(X), X @ model.coef_.T + model.intercept_, atol=1e-9)
