@@ -78,11 +78,11 @@ def ordinary_extremes(X: Matrix, low: Array, high: Array) -> tuple[Array, Array]
     return low, high
 
 
-def unlike_units(X: Matrix) -> Array | None:
+def unlike_units(X: Matrix, factor: float = 10) -> Array | None:
     """Return each feature's spread if the widest would drown the rest in a distance, else None.
 
-    That is taken to be so at ten times the median spread. Principal components, which come in
-    order of falling variance, are in one unit however much they differ.
+    That is taken to be so at ``factor`` times the median spread. Principal components, which come
+    in order of falling variance, are in one unit however much they differ.
     """
     if is_text_like(X):
         return None
@@ -93,7 +93,9 @@ def unlike_units(X: Matrix) -> Array | None:
     steps = np.diff(sample[:: max(1, len(sample) // 20)], axis=0, prepend=sample[:1])
     local = np.minimum(usual, 30 * np.median(steps, axis=0))
     local = np.where(local > 0, local, usual)
-    if not local.any() or local.max() <= 10 * np.quantile(local[local > 0], 0.5, method="lower"):
+    if not local.any() or local.max() <= factor * np.quantile(
+        local[local > 0], 0.5, method="lower"
+    ):
         return None
     deviations = (sample / whole.max()).std(axis=0)
     if X.shape[1] > 8 and np.all(np.diff(deviations) < 0.25 * deviations[1:]):

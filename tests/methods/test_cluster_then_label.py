@@ -125,3 +125,10 @@ def test_the_default_copes_with_units_outliers_and_identical_rows():
 def test_a_classifier_is_not_a_clusterer():
     with pytest.raises(ValueError, match="clusterer must have a fit_predict"):
         ClusterThenLabel(LogisticRegression()).fit(column(0, 1), [0, 1])
+
+
+def test_a_gap_between_clusters_is_not_mistaken_for_a_unit():
+    y_true = np.arange(50) % 2
+    X = np.random.default_rng(18).uniform(1, 4, (50, 11)) + 5 * np.eye(11)[y_true]
+    y = np.where(np.arange(50) < 6, y_true, np.nan)
+    assert np.all(ClusterThenLabel(random_state=0).fit_predict(X, y) == y_true)

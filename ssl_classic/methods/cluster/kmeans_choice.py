@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -15,7 +14,7 @@ from ...solvers.components import principal_components
 from ...solvers.outliers import far_outliers
 from ...solvers.scaling import isotropic_scaling, range_scaling
 from ...solvers.tf_idf import TfIdf
-from ...solvers.units import is_text_like
+from ...solvers.units import is_text_like, unlike_units
 
 #: The numbers of clusters that are tried, for each class.
 CLUSTERS_PER_CLASS = (1, 2, 3, 4, 6, 10)
@@ -58,8 +57,9 @@ class Projection:
     def __init__(self, X: Matrix, codes: Array, width: int) -> None:
         self.is_text, self.width = is_text_like(X), width
         scaling = range_scaling(X, codes)
-        if sparse.issparse(X) or scaling.scale.max() <= 3 * scaling.scale.min():
-            scaling = isotropic_scaling(X)  # the ranges are alike, so one unit serves
+        are_alike = scaling.scale.max() <= 3 * scaling.scale.min()
+        if are_alike or unlike_units(X, factor=2) is None:  # a gap between clusters is no unit
+            scaling = isotropic_scaling(X)
         self._rescale = TfIdf(X) if self.is_text else scaling.apply
         self._axes = principal_components(self._rescale(X), width)
         self._limit = 2 * np.abs(self.components(X)).max() or 1
