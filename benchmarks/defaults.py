@@ -5,6 +5,7 @@ cell is the error on the unlabeled rows, then the twin's. It is starred if, in s
 estimator gave one class 98% of the rows.
 """
 
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -36,7 +37,11 @@ def sets(data: Path) -> Iterator[tuple[str, Any, Any]]:
         arrays = load_npz(data, path.stem)
         if "X" in arrays and "y" in arrays:
             known = np.flatnonzero(arrays["y"] >= 0)
-            yield path.stem.split("_", 1)[-1], arrays["X"][known], arrays["y"][known]
+            yield (
+                re.sub("^(lds|planetoid|tabular)_", "", path.stem),
+                arrays["X"][known],
+                arrays["y"][known],
+            )
     bank = pd.read_csv(data / "bank_marketing.csv")
     yield "bank", bank.iloc[:, :-1], pd.factorize(bank["y"])[0]
     adult = pd.read_csv(data / "adult.csv.gz", header=None).rename(columns=str)

@@ -89,7 +89,7 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
     class_shares : array-like of shape (K,), optional
         Known shares, in the order of ``classes_``. Each column of U is then shifted until its
         class has that share of the rows. By default this is done only if many labels, in
-        unequal numbers, plainly contradict the result.
+        unequal numbers, contradict the result and no cluster has to be cut.
     screening : float, optional
         epsilon. By default 0, the paper's equation, unless its solution contradicts more than one
         label in twenty; then 0.3 times the share of the nodes that are labeled.
@@ -149,7 +149,7 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
         if self._counts.mean() < 15 or np.ptp(self._counts) <= 1:
             return False
         won = np.bincount(U.argmax(axis=1), minlength=U.shape[1]) / len(U)
-        if np.abs(won - self._prior).sum() / 2 <= 0.15:
+        if np.abs(won - self._prior).sum() / 2 <= 0.05:
             return False
         return cut(W, shift_to_shares(U, self._prior)) < 2 * cut(W, U)
 
