@@ -171,3 +171,13 @@ def test_one_confident_class_does_not_outgrow_a_few_labels():
     assert (
         model.fit(X, y).score(X, y_true) > supervised_twin(model).fit(X, y).score(X, y_true) - 0.07
     )
+
+
+@pytest.mark.parametrize("name", ["GraphPropagation", "LaplacianRLS", "TransductiveSVM"])
+def test_a_small_vocabulary_is_still_one_of_texts(name):
+    rng = np.random.default_rng(0)
+    y_true, common = rng.integers(3, size=600), 1 / np.arange(10, 510)
+    rates = np.array([common + rng.permutation(common) for _ in range(3)]) / (2 * common.sum())
+    X = sparse.csr_array(rng.poisson(rates[y_true] * rng.lognormal(3.7, 0.7, (600, 1))))
+    y = hide_labels(y_true, per_class=10, random_state=0)
+    assert np.mean(build(name).fit_predict(X, y) == y_true) > 0.8

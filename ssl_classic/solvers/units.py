@@ -8,10 +8,11 @@ from ..arrays import Array, Matrix
 
 def is_text_like(X: Matrix) -> bool:
     """Say whether X is wide and nearly all zeros, as word counts are, in whichever container."""
-    if X.shape[1] < 1000:
+    if X.shape[1] < 200:
         return False
-    non_zeros = np.count_nonzero(X.data if sparse.issparse(X) else X)
-    return bool(non_zeros < 0.05 * X.shape[0] * X.shape[1])
+    rows = X if sparse.issparse(X) else X[:: max(1, len(X) // 2000)]
+    non_zeros = np.count_nonzero(rows.data if sparse.issparse(X) else rows)
+    return bool(non_zeros < 0.1 * rows.shape[0] * rows.shape[1])
 
 
 def filled_rows(X: Matrix) -> Array:
