@@ -132,3 +132,10 @@ def test_a_gap_between_clusters_is_not_mistaken_for_a_unit():
     X = np.random.default_rng(18).uniform(1, 4, (50, 11)) + 5 * np.eye(11)[y_true]
     y = np.where(np.arange(50) < 6, y_true, np.nan)
     assert np.all(ClusterThenLabel(random_state=0).fit_predict(X, y) == y_true)
+
+
+def test_one_hot_codes_are_not_weighed_as_rare_words():
+    numbers, y_true = make_blobs(800, 5, centers=3, cluster_std=2.5, random_state=0)
+    codes = np.eye(50)[np.random.default_rng(9).integers(50, size=(800, 5))].reshape(800, -1)
+    X, y = np.hstack([codes, 1000 * numbers]), hide_labels(y_true, 45, random_state=0)
+    assert np.mean(ClusterThenLabel(random_state=0).fit_predict(X, y) == y_true) > 0.9

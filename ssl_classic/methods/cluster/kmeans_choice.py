@@ -55,10 +55,13 @@ class Projection:
     """Callable: the first ``width`` principal components of rows, as learned from a sample."""
 
     def __init__(self, X: Matrix, codes: Array, width: int) -> None:
-        self.is_text, self.width = is_text_like(X), width
+        few, many = np.percentile((X != 0).sum(axis=1), [10, 90])
+        # One-hot codes are mostly zeros too, but every row has about as many ones.
+        self.is_text, self.width = bool(is_text_like(X) and many - few > 3), width
         scaling = range_scaling(X, codes)
         are_alike = scaling.scale.max() <= 3 * scaling.scale.min()
-        if are_alike or unlike_units(X, factor=2) is None:  # a gap between clusters is no unit
+        # A gap between clusters widens a range too, but is no unit.
+        if are_alike or (not is_text_like(X) and unlike_units(X, factor=2) is None):
             scaling = isotropic_scaling(X)
         self._rescale = TfIdf(X) if self.is_text else scaling.apply
         self._axes = principal_components(self._rescale(X), width)
