@@ -78,8 +78,9 @@ def test_a_few_long_texts_do_not_decide_for_all(name):
     topics = rng.dirichlet(np.full(3000, 0.05), 3) + rng.dirichlet(np.full(3000, 0.05))
     lengths = 10 + rng.lognormal(2.5, 2, 900)
     X = sparse.csr_array(rng.poisson(topics[y] * lengths[:, None]))
-    assert np.mean(model.fit_predict(X, hide_labels(y, per_class=5, random_state=0)) == y) > 0.93
-    assert np.mean(model.predict(X) == y) > 0.93
+    least = 0.97 if name in ("SelfTraining", "ClusterThenLabel") else 0.93
+    assert np.mean(model.fit_predict(X, hide_labels(y, per_class=5, random_state=0)) == y) > least
+    assert np.mean(model.predict(X) == y) > least
 
 
 def test_poisson_learning_heeds_many_labels_of_unequal_classes():
