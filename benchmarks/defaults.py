@@ -26,7 +26,7 @@ from tests.estimators import NAMES
 from .harness import error, load_npz
 
 ROWS, DRAWS = 4000, 3
-SUPERVISED = ("SoftmaxRegression", "ExactTransductiveSVM")  # the second is for tiny pools
+LEFT_OUT = ("SoftmaxRegression", "ExactTransductiveSVM")  # supervised, and for tiny pools
 
 
 def sets(data: Path) -> Iterator[tuple[str, Any, Any]]:
@@ -73,7 +73,7 @@ def cell(name: str, X: Any, y_true: Any) -> str:
 
 
 def main() -> None:
-    names = [n for n in NAMES if n in sys.argv] or [n for n in NAMES if n not in SUPERVISED]
+    names = [n for n in NAMES if n in sys.argv] or [n for n in NAMES if n not in LEFT_OUT]
     found = list(sets(Path(sys.argv[1])))
     print("| |", " | ".join(names), "|\n|" + "---|" * (len(names) + 1))
     with Parallel(-1) as parallel:

@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 from sklearn.metrics import pairwise_distances
-from sklearn.preprocessing import normalize
 
 from ..arrays import Array, Matrix, row_blocks, row_norms
 from ..solvers.kernels import squared_distances
 from ..solvers.scaling import crowd_taming
+from ..solvers.tf_idf import unit_length
 from ..solvers.threads import for_each
 from ..solvers.units import is_text_like, unlike_units
 
@@ -183,7 +183,7 @@ class NeighborSearch:
         X = self._rescaled(X)
         if self._is_sparse:
             X = sparse.csr_array(X, dtype=float) / self.unit
-            return normalize(normalize(X, "max")) if self.metric == "cosine" else X
+            return unit_length(X) if self.metric == "cosine" else X
         points: Array = np.empty(X.shape, self._dtype)
 
         def fill(rows: slice) -> None:

@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 
 from ..arrays import Array, Matrix, Table, row_blocks
 from ..solvers.components import principal_components
-from ..solvers.scaling import Scaling, isotropic_scaling
+from ..solvers.scaling import Scaling, isotropic_scaling, spans
 from ..solvers.tf_idf import TfIdf, unit_length
 
 #: Ranks are tried for tables, which have at most this many columns, and not for images or texts.
@@ -89,7 +89,7 @@ def learn_views(X: Matrix) -> dict[str, View]:
     if sparse.issparse(X):
         return {"tf-idf": View(TfIdf(X), X), "unit length": View(unit_length, X)}
     low, high = X.min(axis=0), X.max(axis=0)
-    span = np.where(high > low, high - low, (high - low).max() or 1.0)
+    span = spans(low, high)
     # The floor keeps a pixel or a category that is rarely set from being blown up.
     deviation = span * np.maximum(((X - low) / span).std(axis=0), 0.1)
     views = {"standardised": View(Scaling(low, deviation).apply, X)}

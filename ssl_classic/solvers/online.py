@@ -91,7 +91,7 @@ def learn_rows(
 
 
 def score_rows(values: Array, columns: Array, starts: Array, W: Array, bias: float) -> Array:
-    """Return w . x for the rows of a CSR array, in about half of SciPy's time."""
+    """Return w . x for the rows of a CSR array, faster than SciPy's product does."""
     scores = np.empty((len(starts) - 1, W.shape[1]))
     for i in range(len(scores)):
         row = slice(starts[i], starts[i + 1])

@@ -99,7 +99,7 @@ def range_scaling(X: Matrix, codes: Array | None = None) -> Scaling:
     if is_text_like(X):
         return text_scaling(X)
     low, high, bounds = _ranges(X, tame=True)
-    scaling = _to_unit_variance(X, _spans(low, high), low, high, bounds)
+    scaling = _to_unit_variance(X, spans(low, high), low, high, bounds)
     if codes is None or len(labeled := np.flatnonzero(codes >= 0)) > FEW_LABELS:
         return scaling
     Z = scaling.apply(X[labeled])
@@ -109,7 +109,7 @@ def range_scaling(X: Matrix, codes: Array | None = None) -> Scaling:
 
 def distance_scaling(X: Matrix) -> Scaling:
     """Scale X for Euclidean distances: as a whole, unless its features are in unlike units."""
-    if is_text_like(X) and not is_crowded(X)[filled_rows(X) > 0].all():
+    if _has_words(X):
         return text_scaling(X)
     return isotropic_scaling(X, tame=True) if unlike_units(X) is None else range_scaling(X)
 
@@ -120,7 +120,7 @@ def text_scaling(X: Matrix) -> Scaling:
     Texts of uneven lengths get the median length, or the few long ones would decide everything.
     """
     low, high, bounds = _ranges(X, tame=True)
-    unit = _spans(low, high)
+    unit = spans(low, high)
     crowded = is_crowded(X)
     words = (high > low) & ~crowded
     if words.any():
@@ -129,8 +129,8 @@ def text_scaling(X: Matrix) -> Scaling:
     if not words.any() or lengths.max() <= 1.5 * np.median(lengths[lengths > 0]):
         return _to_unit_variance(X, unit, low, high, bounds)
     word_units = unit.copy()
-    crowded = np.flatnonzero(crowded)
-    word_units[crowded[~grows_with(X[:, crowded], lengths)]] = np.inf
+    suspects = np.flatnonzero(crowded)
+    word_units[suspects[~grows_with(X[:, suspects], lengths)]] = np.inf
     word_units *= np.median(_lengths(X, word_units)[lengths > 0])
     X = _leveled(X, word_units)
     low, high, bounds = _ranges(X, tame=True)
@@ -142,13 +142,23 @@ def crowd_taming(X: Matrix) -> Scaling | None:
 
     None if X is not of words with such a column beside them.
     """
-    if not is_text_like(X):
+    if not _has_words(X):
         return None
     crowded = is_crowded(X)
-    if not crowded.any() or crowded[filled_rows(X) > 0].all():
+    if not crowded.any():
         return None
     scaling = text_scaling(X)
     return scaling._replace(center=scaling.center * crowded)
+
+
+def spans(low: Array, high: Array) -> Array:
+    """Return each feature's range. A constant one gets the widest, so that it can divide."""
+    return np.where(high > low, high - low, (high - low).max() or 1.0)
+
+
+def _has_words(X: Matrix) -> bool:
+    """Whether X is like texts, and not merely a full table beside empty columns."""
+    return bool(is_text_like(X) and not is_crowded(X)[filled_rows(X) > 0].all())
 
 
 def _lengths(X: Matrix, units: Array) -> Array:
@@ -164,10 +174,6 @@ def _leveled(X: Matrix, units: Array | None) -> Matrix:
         return X / np.where(is_word, lengths[:, None], 1)
     divisors = np.where(is_word[X.indices], np.repeat(lengths, np.diff(X.indptr)), 1)
     return sparse.csr_array((X.data / divisors, X.indices, X.indptr), shape=X.shape)
-
-
-def _spans(low: Array, high: Array) -> Array:
-    return np.where(high > low, high - low, (high - low).max() or 1)
 
 
 def _ranges(X: Matrix, tame: bool) -> tuple[Array, Array, tuple[Array, Array] | None]:

@@ -12,7 +12,7 @@ from ...arrays import Array, Matrix, row_blocks
 from ...labels import UNLABELED, one_hot
 from ...solvers.components import principal_components
 from ...solvers.outliers import far_outliers
-from ...solvers.scaling import isotropic_scaling, range_scaling
+from ...solvers.scaling import Scaling, isotropic_scaling, range_scaling
 from ...solvers.tf_idf import TfIdf
 from ...solvers.units import is_text_like, unlike_units
 
@@ -58,14 +58,10 @@ class Projection:
         few, many = np.percentile((X != 0).sum(axis=1), [10, 90])
         # One-hot codes are mostly zeros too, but every row has about as many ones.
         self.is_text, self.width = bool(is_text_like(X) and many - few > 3), width
-        scaling = range_scaling(X, codes)
-        are_alike = scaling.scale.max() <= 3 * scaling.scale.min()
-        # A gap between clusters widens a range too, but is no unit.
-        if are_alike or (not is_text_like(X) and unlike_units(X, factor=2) is None):
-            scaling = isotropic_scaling(X)
-        self._rescale = TfIdf(X) if self.is_text else scaling.apply
-        self._axes = principal_components(self._rescale(X), width)
-        self._limit = 2 * np.abs(self.components(X)).max() or 1
+        self._rescale = TfIdf(X) if self.is_text else _table_scaling(X, codes).apply
+        Z = self._rescale(X)
+        self._axes = principal_components(Z, width)
+        self._limit = 2 * np.abs(self._axes.apply(Z)).max() or 1
 
     def components(self, X: Matrix) -> Array:
         """Return all the components."""
@@ -78,6 +74,16 @@ class Projection:
             # An outlier is pulled in, so that it takes no mean for itself.
             V[rows] = block / np.maximum(1, np.abs(block).max(axis=1, keepdims=True) / self._limit)
         return V
+
+
+def _table_scaling(X: Matrix, codes: Array) -> Scaling:
+    """Scale X as a whole, unless its features are in unlike units."""
+    scaling = range_scaling(X, codes)
+    are_alike = scaling.scale.max() <= 3 * scaling.scale.min()
+    # A gap between clusters widens a range too, but is no unit.
+    if are_alike or (not is_text_like(X) and unlike_units(X, factor=2) is None):
+        return isotropic_scaling(X)
+    return scaling
 
 
 def _leading(V: Array, width: int, is_text: bool) -> Array:

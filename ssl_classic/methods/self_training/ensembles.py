@@ -52,7 +52,10 @@ def _sharpness(scaling: Scaling, X: Matrix, codes: Array, landmarks: Matrix) -> 
 
     Only in few dimensions are a row's neighbours so close that a narrow kernel can pay.
     """
-    choices = [1.0, max(1.0, 1 / neighbourhood_size(landmarks, 0.1))]
+    narrow = 1 / neighbourhood_size(landmarks, 0.1)
+    if narrow <= 1:
+        return 1.0
+    choices = [1.0, narrow]
     labeled = np.flatnonzero(codes >= 0)
     labeled = labeled[:: 1 + len(labeled) // 500]
     Z, Y = scaling.apply(X[labeled]), ridge_targets(codes[labeled], codes.max() + 1)

@@ -13,7 +13,7 @@ from ...pseudo_labels import Balanced
 from ...shares import pool_shares
 from ...solvers.scaling import working_dtype
 from ...solvers.softmax import fit_linear
-from ...solvers.threads import in_threads
+from ...solvers.threads import for_each
 from .ensembles import (
     BaggedEnsemble,
     Features,
@@ -103,7 +103,11 @@ class GatedLearner(Learner):
 
         K = self.given.shape[1]
         blocks = row_blocks(len(self.pool), self.n_passes * K, 2**19)
-        list((in_threads if isinstance(model, LinearEnsemble) else map)(fill, blocks))
+        if isinstance(model, LinearEnsemble):
+            for_each(fill, blocks)
+        else:  # a user's estimator may not be safe to call from threads
+            for block in blocks:
+                fill(block)
         return Moments(*result[0]), Moments(*result[1])
 
     def why_nothing(self, last: Round) -> str:

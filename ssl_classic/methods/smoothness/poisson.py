@@ -155,7 +155,8 @@ class PoissonLearning(OnGraphMixin, IterativeClassifier):
 
     def _sweeps(self, W: Matrix, Y: Array) -> Iterator[Array]:
         epsilon, d, U = self.screening_, degrees_of(W), np.zeros_like(Y)
-        B = sources(Y, 0 * self._component if epsilon else self._component)
+        # Screening drains any surplus, so one mean label serves the whole graph.
+        B = sources(Y, np.zeros_like(self._component) if epsilon else self._component)
         while True:  # half steps, because whole ones oscillate on a bipartite graph
             U = (U + (B + W @ U) / ((1 + epsilon) * d)) / 2
             yield U
