@@ -17,8 +17,7 @@ import joblib
 from sklearn import get_config
 
 from ..base import final_step
-from ..datasets.files import FilePath
-from ..datasets.files.output import replacing
+from ..datasets.files.disk import FilePath, replacing
 from .cell import Cell, Row, one_line
 
 PACKAGE = Path(__file__).parents[1]

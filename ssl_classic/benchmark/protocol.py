@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..datasets.files import FilePath
+from ..datasets.files.disk import FilePath
 from ..labels import UNLABELED
 from ..parameters import check_integer, check_real
 from .cell import Cell

@@ -12,8 +12,7 @@ from typing import Any
 import pandas as pd
 
 from .. import plots
-from ..datasets.files import FilePath
-from ..datasets.files.output import as_plain_text, replacing
+from ..datasets.files.disk import FilePath, as_plain_text, replacing
 from ..parameters import check_choice
 from .cell import TEXTS
 from .estimators import BASELINE

@@ -9,7 +9,7 @@ from typing import Any
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
-from ..datasets.files import FilePath
+from ..datasets.files.disk import FilePath
 from .cache import CellCache
 from .cell import Cell, Row, one_line, run_cell
 

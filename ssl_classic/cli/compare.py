@@ -18,7 +18,7 @@ from ..benchmark.estimators import BASELINE, THE_SIX, method_name
 from ..benchmark.report import check_label, report_suffix
 from ..benchmark.studies import BOOK_SETS
 from ..datasets import Dataset, FileError, load_benchmark
-from ..datasets.files.output import check_output
+from ..datasets.files.disk import check_output
 from .reading import given_options, read_file
 
 

@@ -10,8 +10,7 @@ import pandas as pd
 from ..base import score_kind
 from ..benchmark.estimators import method_name
 from ..datasets import FileDataset, FileError
-from ..datasets.files.output import check_output, replacing
-from ..datasets.files.source import listing
+from ..datasets.files.disk import check_output, listing, replacing
 from ..datasets.files.writing import check_table_output, write_rows
 from .labeling import Labeling, fill_labels
 from .progress import progress

@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..benchmark.estimators import unused_name
 from ..datasets import FileDataset, FileError, read_edge_list, read_sparse, read_table
-from ..datasets.files.arff import is_arff
-from ..datasets.files.source import listing, read_lines, suffix_of
+from ..datasets.files.disk import listing, read_lines, suffix_of
+from ..datasets.files.formats import is_arff
 from ..datasets.files.sparse_text import SPARSE_FORMATS
 from ..preprocessing.columns import column_kinds
 

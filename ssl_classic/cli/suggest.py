@@ -10,7 +10,7 @@ import pandas as pd
 from ..auto.suggest import suggest_labels
 from ..benchmark.draws import without_empty_columns
 from ..datasets import FileDataset, FileError
-from ..datasets.files.output import check_output
+from ..datasets.files.disk import check_output
 from ..datasets.files.sheet import ANSWER, NoSuchColumn, suggestions
 from ..datasets.files.writing import check_table_output, write_rows
 from ..preprocessing.notation import tidy_texts

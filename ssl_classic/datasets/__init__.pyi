@@ -1,8 +1,8 @@
 from .book import load_benchmark as load_benchmark
 from .dataset import Dataset as Dataset
+from .files.disk import FileError as FileError
+from .files.disk import ReadingWarning as ReadingWarning
 from .files.edges import read_edge_list as read_edge_list
-from .files.source import FileError as FileError
-from .files.source import ReadingWarning as ReadingWarning
 from .files.sparse_text import read_sparse as read_sparse
 from .files.tables import FileDataset as FileDataset
 from .files.tables import read_table as read_table

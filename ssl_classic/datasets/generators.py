@@ -1,7 +1,8 @@
 """Two-class problems in which one assumption holds, each with a knob that breaks it.
 
 ``violation=0`` means that the assumption holds and ``violation=1`` that it is broken. The first two
-features carry the shape, so that every problem can be drawn.
+features carry the shape, so that every problem can be drawn. The ``options`` of the four named
+generators are those of :func:`make_problem`.
 """
 
 from collections.abc import Callable
@@ -141,34 +142,22 @@ def make_problem(
 
 
 def make_generative(violation: float = 0.0, **options: Any) -> Dataset:
-    """Each class is one Gaussian; ``violation`` splits both in two, along the boundary.
-
-    ``options`` are those of :func:`make_problem`.
-    """
+    """Each class is one Gaussian; ``violation`` splits both in two, along the boundary."""
     return make_problem("generative", violation, **options)
 
 
 def make_low_density(violation: float = 0.0, **options: Any) -> Dataset:
-    """The boundary lies in an empty strip; ``violation`` turns it across the dense sides.
-
-    ``options`` are those of :func:`make_problem`.
-    """
+    """The boundary lies in an empty strip; ``violation`` turns it across the dense sides."""
     return make_problem("low_density", violation, **options)
 
 
 def make_cluster(violation: float = 0.0, **options: Any) -> Dataset:
-    """Six clusters alternate in class; ``violation`` moves the boundaries into their centres.
-
-    ``options`` are those of :func:`make_problem`.
-    """
+    """Six clusters alternate in class; ``violation`` moves the boundaries into their centres."""
     return make_problem("cluster", violation, **options)
 
 
 def make_manifold(violation: float = 0.0, **options: Any) -> Dataset:
-    """Each class is one of two moons; ``violation`` gives its inner tip to the other class.
-
-    ``options`` are those of :func:`make_problem`.
-    """
+    """Each class is one of two moons; ``violation`` gives its inner tip to the other class."""
     return make_problem("manifold", violation, **options)
 
 

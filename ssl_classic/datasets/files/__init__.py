@@ -1,5 +1,1 @@
 """People's files: bytes -> a grid of cells -> the table in it -> typed columns, and back."""
-
-from .source import FilePath
-
-__all__ = ["FilePath"]

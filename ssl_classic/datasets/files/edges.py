@@ -11,12 +11,10 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ...preprocessing.notation import tidy_texts
-from .classes import read_classes
-from .delimited import split_lines
-from .formats import read_grid
-from .grid import Dialect, Grid
-from .source import BINARY_SUFFIXES, FileError, FilePath, note, read_lines, suffix_of
-from .tables import FileDataset
+from .disk import FileError, FilePath, note, read_lines, suffix_of
+from .formats import BINARY_SUFFIXES, read_grid
+from .grid import Dialect, Grid, split_lines
+from .tables import FileDataset, read_classes
 
 #: NetworkX's ``write_edgelist`` ends each line with the edge's attributes.
 NETWORKX_DATA = re.compile(r"([ \t,;])\{('.*)?\}(?=\s*$)")
@@ -35,7 +33,8 @@ def read_edge_list(
     """Read rows of ``node node [weight]`` and, from a second file, rows of ``node label``.
 
     Edges are undirected: one that is listed twice, or in both directions, counts once, with its
-    largest weight. Lines that start with # or % are comments.
+    largest weight. Lines that start with # or % are comments. X is the sparse affinity matrix, for
+    ``graph="precomputed"``, and ``rows["node"]`` names its rows, first those of ``labels``.
 
     Parameters
     ----------
@@ -46,12 +45,6 @@ def read_edge_list(
         of either file mentions its nodes and, among edges, they are not numbers.
     unlabeled, separator, encoding, case_sensitive
         As for :func:`read_table`.
-
-    Returns
-    -------
-    FileDataset
-        X is the sparse affinity matrix, for ``graph="precomputed"``, and ``rows["node"]`` names
-        its rows: first the nodes of ``labels`` in their order, then the others.
     """
     edge_grid, edges = _read_rows(path, separator, encoding, 3, "node, node and perhaps a weight")
     label_grid, listed = _read_rows(labels, separator, encoding, 2, "node and label")
@@ -66,11 +59,11 @@ def read_edge_list(
         listed = listed.iloc[1:]
 
     weights = pd.to_numeric(edges[2].replace("", "1").str.replace(",", "."), errors="coerce")
-    _refuse(edge_grid, (edges[0] == "") | (edges[1] == ""), "an edge needs two nodes.")
-    _refuse(edge_grid, ~weights.between(0, np.inf, "left"), "a weight must be a number, 0 or more.")
-    _refuse(label_grid, listed[0] == "", "a label needs a node.")
+    edge_grid.refuse((edges[0] == "") | (edges[1] == ""), "an edge needs two nodes.")
+    edge_grid.refuse(~weights.between(0, np.inf, "left"), "a weight must be a number, 0 or more.")
+    label_grid.refuse(listed[0] == "", "a label needs a node.")
     listed = listed.drop_duplicates()
-    _refuse(label_grid, listed[0].duplicated(), "this node already has another label.")
+    label_grid.refuse(listed[0].duplicated(), "this node already has another label.")
     codes, nodes = pd.concat([listed[0], edges[[0, 1]].stack()], ignore_index=True).factorize()
     ends = np.sort(codes[len(listed) :].reshape(-1, 2)).T
     if not (ends < len(listed)).any():
@@ -95,24 +88,18 @@ def _read_rows(
         lines, encoding = read_lines(path, encoding)
         lines = pc.replace_substring_regex(lines, r"^[#%][^\r\n]*", "")
         if np.any(pc.match_substring(lines, "{")):
-            lines = pa.array(
-                [NETWORKX_DATA.sub(_weight_alone, line) for line in lines.to_pylist()], lines.type
-            )
+            texts = [NETWORKX_DATA.sub(_weight_alone, line) for line in lines.to_pylist()]
+            lines = pa.array(texts, lines.type)
         grid = split_lines(path, lines, encoding, Dialect(separator))
     columns = range(max(width, grid.cells.shape[1]))
     rows = grid.cells.reindex(columns=columns).apply(tidy_texts)
     rows = rows[(rows != "").any(axis=1)]
     if rows.empty:
         raise FileError(path, None, f"no rows of {layout}.")
-    _refuse(grid, (rows.iloc[:, width:] != "").any(axis=1), f"too many cells for {layout}.")
+    grid.refuse((rows.iloc[:, width:] != "").any(axis=1), f"too many cells for {layout}.")
     return grid, rows.iloc[:, :width]
 
 
 def _weight_alone(data: re.Match[str]) -> str:
     weight = re.search(r"'weight': (?:np\.\w+\()?([^,)}]+)", data[0])
     return data[1] + (weight[1] if weight else "1")
-
-
-def _refuse(grid: Grid, wrong: pd.Series, cause: str) -> None:
-    if wrong.any():
-        raise grid.error(wrong.idxmax(), cause)

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from ...arrays import Array
 from ...preprocessing.columns import read_column
 from ...preprocessing.notation import raw_texts, tidy, tidy_texts
+from .disk import FileError, listing, note
 from .grid import Grid
-from .source import FileError, listing, note
 
 #: How far down a header may stand.
 HEADER_DEPTH = 50
@@ -39,19 +39,22 @@ class Sheet:
     left_out: dict[str, str]
     target: str | None = None
 
+    @property
+    def has_names(self) -> bool:
+        """Whether the file names its columns."""
+        return bool(self.header_row or self.grid.names)
+
     def column_named(self, name: str | int) -> str:
         """Return the column with this name, in any letter case, or this number from 1."""
-        wanted, names = tidy(name), list(self.rows.columns)
+        wanted, names, path = tidy(name), list(self.rows.columns), self.grid.path
         if wanted in names and f"{wanted} (2)" in names and not ANSWER.fullmatch(wanted):
-            raise FileError(
-                self.grid.path, None, f"two columns are called {wanted!r}. Give a number."
-            )
+            raise FileError(path, None, f"two columns are called {wanted!r}. Give a number.")
         for known in [wanted] if wanted in names else names:
             if known.casefold() == wanted.casefold():
                 return str(known)
         if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
             return str(names[int(wanted) - 1])
-        raise NoSuchColumn(self.grid.path, None, f"no column {name!r} among {listing(names)}.")
+        raise NoSuchColumn(path, None, f"no column {name!r} among {listing(names)}.")
 
 
 def find_sheet(grid: Grid, target: str | int | None, header: bool | None = None) -> Sheet:
@@ -63,9 +66,7 @@ def find_sheet(grid: Grid, target: str | int | None, header: bool | None = None)
     if grid.names:
         cells, header_row, in_use = grid.cells, None, np.ones(len(grid.names), bool)
     else:
-        filled = pd.DataFrame(
-            np.column_stack([_filled(c) for _, c in grid.cells.items()]), grid.cells.index
-        )
+        filled = pd.DataFrame({j: _filled(c) for j, c in grid.cells.items()}, grid.cells.index)
         cells, header_row = _below_header(grid, filled.sum(axis=1), target, header)
         in_use = filled.loc[header_row or cells.index[0] :].any().to_numpy()
     given = grid.names or (grid.cells.loc[header_row] if header_row else [""] * len(in_use))
@@ -82,10 +83,9 @@ def find_sheet(grid: Grid, target: str | int | None, header: bool | None = None)
         sheet.target = last_name if grid.target is None else names[grid.target]
     elif target is not False:
         sheet.target = sheet.column_named(target)
-    has_names = bool(header_row or grid.names)
-    left_out |= {
-        n: "an earlier answer" for n, of in answers.items() if of == sheet.target or not has_names
-    }
+    for name, of in answers.items():
+        if of == sheet.target or not sheet.has_names:
+            left_out[name] = "an earlier answer"
 
     if not grid.names:
         last = tidy_texts(sheet.rows.iloc[-1])
@@ -110,9 +110,7 @@ def suggestions(rows: pd.DataFrame) -> list[str]:
 
 def _filled(cells: pd.Series) -> Array:
     if cells.dtype == object:
-        return np.array(
-            [c is not None and (type(c) is not str or bool(c.strip(BLANKS))) for c in cells]
-        )
+        return np.array([c.strip(BLANKS) != "" if type(c) is str else c is not None for c in cells])
     return np.asarray(pc.not_equal(pc.utf8_ltrim(raw_texts(cells), BLANKS), ""))
 
 
@@ -150,7 +148,7 @@ def _refuse_sparse_text(grid: Grid, top: pd.DataFrame) -> None:
         rows = top.iloc[:, 1:].agg(" ".join, axis=1)
         if rows.str.fullmatch(r"((\d+|qid|cost):[-+.\deE]+( +|$))+(#.*)?").mean() > 0.5:
             cause = "this looks like sparse text. Give --format svmlight, libsvm or oll."
-            raise grid.error(top.index[0], cause)
+            raise FileError(grid.path, grid.place(top.index[0]), cause)
 
 
 def _has_header(top: pd.DataFrame) -> bool:
@@ -158,13 +156,13 @@ def _has_header(top: pd.DataFrame) -> bool:
     votes, is_new = [], []
     for _, cells in top.iloc[:, :50].items():
         texts = tidy_texts(cells)
-        if len(texts) > 1 and texts.iloc[0] and read_column(texts.iloc[1:]):
+        if len(texts) < 2 or not (first := texts.iloc[0]):
+            continue
+        if read_column(texts.iloc[1:]):
             whole = read_column(texts)
             votes.append(whole is None or whole.strays[0])
-        elif len(texts) > 1 and texts.iloc[0]:
-            is_new.append(
-                texts.iloc[0] not in set(texts.iloc[1:]) and len(texts.iloc[0].split()) < 4
-            )
+        else:
+            is_new.append(first not in set(texts.iloc[1:]) and len(first.split()) < 4)
     return bool(any(votes) if votes else is_new and all(is_new))
 
 
@@ -173,12 +171,9 @@ def _row_that_holds(grid: Grid, top: pd.DataFrame, counts: pd.Series, target: st
         if counts[row] > 1 and tidy(target).casefold() in map(str.casefold, tidy_texts(cells)):
             return int(row)
     widest = counts.head(HEADER_DEPTH).idxmax()
-    raise NoSuchColumn(
-        grid.path,
-        grid.place(widest),
-        f"no column {target!r} among {listing(tidy_texts(top.loc[widest]))}. "
-        "In a file without a header, give the column's number, counted from 1.",
-    )
+    cause = f"no column {target!r} among {listing(tidy_texts(top.loc[widest]))}. "
+    cause += "In a file without a header, give the column's number, counted from 1."
+    raise NoSuchColumn(grid.path, grid.place(widest), cause)
 
 
 def _unique_names(header: Iterable[str]) -> list[str]:
@@ -195,7 +190,7 @@ def _unique_names(header: Iterable[str]) -> list[str]:
 def _earlier_answers(sheet: Sheet) -> dict[str, str]:
     """Return the columns that ``label`` and ``suggest`` added, each with its column of labels."""
     names = sheet.rows.columns
-    if not (sheet.header_row or sheet.grid.names):
+    if not sheet.has_names:
         ends = [j for j in np.flatnonzero(sheet.rows.iloc[0].isin(["given", "inferred"])) if j > 3]
         return {name: names[ends[0] - 3] for end in ends for name in names[end - 2 : end + 1]}
     found = [match for match in map(ANSWER.fullmatch, names) if match and match[1] in names]
@@ -217,13 +212,14 @@ def _check_widths(sheet: Sheet, filled: pd.DataFrame) -> None:
         if row == first:  # too short for the column of labels, which a longer row set
             row = widths.idxmax()
         cause = f"{widths[row]} cells, but line {first} has {grid.widths[first]}."
-        raise grid.error(row, f"{cause} The --separator is {grid.dialect.separator!r}.")
+        cause += f" The --separator is {grid.dialect.separator!r}."
+        raise FileError(grid.path, grid.place(row), cause)
 
 
 def _check_first_row_is_data(sheet: Sheet) -> None:
     if sheet.target:
         labels = tidy_texts(sheet.rows[sheet.target])
-        if labels.iloc[0] and (labels == labels.iloc[0]).sum() == 1:
-            cause = f"{labels.iloc[0]!r} may be a name or a class. Give --header or --no-header."
-            raise sheet.grid.error(labels.index[0], cause)
+        if (first := labels.iloc[0]) and (labels == first).sum() == 1:
+            cause = f"{first!r} may be a name or a class. Give --header or --no-header."
+            sheet.grid.refuse(labels == first, cause)
     note(sheet.grid.path, "read as a table without a header.")

@@ -4,22 +4,23 @@ scikit-learn's reader takes neither oll's unsorted indices nor SVM-light's ``cos
 do not name the line.
 """
 
-import math
-from array import array
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
-from ...arrays import Array
+from ...arrays import Array, Sparse
 from ...parameters import check_choice
-from .classes import check_class_count
-from .source import FileError, FilePath, note, read_lines
-from .tables import FileDataset
+from ...preprocessing.notation import matches
+from .disk import FileError, FilePath, note, read_lines
+from .tables import FileDataset, check_class_count
 
 SPARSE_FORMATS = ("svmlight", "libsvm", "oll")
 MAX_INDEX = 2**31 - 2
+PAIR = r"[-+]?\d+:[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)"
 
 
 def read_sparse(
@@ -29,7 +30,7 @@ def read_sparse(
     pool: FilePath | None = None,
     encoding: str | None = None,
 ) -> FileDataset:
-    """Read rows of the form ``label index:value index:value ... # comment``.
+    """Read rows of the form ``label index:value index:value ... # comment`` into a CSR array.
 
     Parameters
     ----------
@@ -41,91 +42,61 @@ def read_sparse(
     pool : str or Path, optional
         A second file, whose rows follow and are unlabeled whatever it says.
     encoding : str, optional
-
-    Returns
-    -------
-    FileDataset
-        X is a CSR array.
     """
     check_choice("format", format, [None, *SPARSE_FORMATS])
-    parser = _Parser()
-    y = parser.read(path, encoding)
+    X, y, rows, spellings = _parse(path, encoding)
     if format is None and (y == 0).any():
-        if set(y[~np.isnan(y)]) != {-1, 0, 1}:
-            raise FileError(
-                path,
-                f"line {parser.rows[int(np.argmax(y == 0))][1]}",
-                "the label 0 is a class with --format libsvm, unlabeled with --format svmlight.",
-            )
+        if set(spellings) != {-1, 0, 1}:
+            cause = "the label 0 is a class with --format libsvm, unlabeled with --format svmlight."
+            raise FileError(path, f"line {rows['line'][np.argmax(y == 0)]}", cause)
         note(path, "the label 0 is read as unlabeled. If it is a class, give --format libsvm.")
+    check_class_count(path, None, len(spellings))
     if format in (None, "svmlight"):
-        y[y == 0] = np.nan
-    check_class_count(path, None, len(parser.spellings))
-    spellings = {label: parser.spellings[label] for label in np.unique(y[~np.isnan(y)]).tolist()}
+        y = np.where(y == 0, np.nan, y)
+        spellings.pop(0, None)
     if pool is not None:
-        ignored = parser.read(pool, encoding)
-        if len(set(ignored[~np.isnan(ignored)])) > 1:
+        X_pool, _, pool_rows, pool_classes = _parse(pool, encoding)
+        if len(pool_classes) > 1:
             note(pool, "this is the pool, so its labels are not used.")
-        y = np.concatenate([y, np.full(len(ignored), np.nan)])
-    if not parser.indices:
+        X, rows = sparse.vstack([X, X_pool], "csr"), pd.concat([rows, pool_rows], ignore_index=True)
+        y = np.append(y, np.full(len(pool_rows), np.nan))
+    if not X.nnz:
         raise FileError(path, None, "no row holds an index:value pair.")
-
-    indices = np.array(parser.indices, dtype=np.int32)
-    if format != "oll" and indices.min() > 0:
-        indices -= 1
-    X = sparse.csr_array((np.array(parser.values), indices, np.array(parser.ends, dtype=np.int32)))
-    X.sort_indices()
-    rows = pd.DataFrame(parser.rows, columns=["file", "line", "row"])
+    first = int(format != "oll" and X.indices.min() > 0)
+    X = Sparse((X.data, X.indices - first, X.indptr))
     return FileDataset(X, y, name=Path(path).name, rows=rows, spellings=spellings)
 
 
-class _Parser:
-    """Collects the rows of one file after another as the parts of a CSR array."""
+def _parse(path: FilePath, encoding: str | None) -> tuple[Sparse, Array, pd.DataFrame, dict]:
+    """Return X with a column for every possible index, y, the lines, and each label as typed."""
+    lines = pc.utf8_rtrim(read_lines(path, encoding)[0], "\r\n")
+    bodies = pc.utf8_trim_whitespace(pc.list_element(pc.split_pattern(lines, "#"), 0))
+    numbers = np.flatnonzero(pc.not_equal(bodies, ""))
+    words = pc.utf8_split_whitespace(bodies.take(numbers))
+    tokens, row = words.flatten(), pc.list_parent_indices(words).to_numpy()
 
-    def __init__(self) -> None:
-        self.indices, self.values, self.ends = array("q"), array("d"), [0]
-        self.rows: list[tuple[str, int, str]] = []
-        self.spellings: dict[float, str] = {}
+    def refuse(wrong: Array, cause: str) -> None:
+        if len(wrong):
+            place = f"line {numbers[row[wrong[0]]] + 1}"
+            raise FileError(path, place, f"{tokens[wrong[0]].as_py()[:40]!r} {cause}")
 
-    def read(self, path: FilePath, encoding: str | None) -> Array:
-        labels = []
-        for number, line in enumerate(read_lines(path, encoding)[0].to_pylist(), start=1):
-            if tokens := line.partition("#")[0].split():
-                try:
-                    labels.append(math.nan if ":" in tokens[0] else self._label(tokens.pop(0)))
-                    self._pairs(tokens)
-                except ValueError as error:
-                    raise FileError(path, f"line {number}", str(error)) from None
-                self.rows.append((Path(path).name, number, line.rstrip("\r\n")))
-        return np.array(labels)
+    is_pair = matches(tokens, PAIR)
+    pairs, others = np.flatnonzero(is_pair), np.flatnonzero(~is_pair)
+    is_label = np.isin(others, words.offsets) & matches(tokens.take(others), "[^:]*")
+    is_skipped = matches(tokens.take(others), "(qid|cost|sid):.*")
+    refuse(others[~is_label & ~is_skipped], "is not index:value.")
+    labels = others[is_label]
+    typed, y = tokens.take(labels).to_pandas(), np.full(len(numbers), np.nan)
+    y[row[labels]] = classes = pd.to_numeric(typed, errors="coerce").astype(float)
+    refuse(labels[classes % 1 != 0], "is no label: not a whole number.")
 
-    def _label(self, token: str) -> float:
-        try:
-            label = float(token)
-        except ValueError:
-            label = math.nan
-        if not label.is_integer():
-            raise ValueError(f"the label {token[:40]!r} is not a whole number.")
-        self.spellings.setdefault(label, token)
-        return label
-
-    def _pairs(self, tokens: list[str]) -> None:
-        row: dict[int, float] = {}
-        for token in tokens:
-            key, _, text = token.partition(":")
-            if key in ("qid", "cost", "sid"):
-                continue
-            try:
-                index, value = int(key), float(text)
-            except ValueError:
-                raise ValueError(f"{token[:40]!r} is not index:value.") from None
-            if not (0 <= index <= MAX_INDEX and math.isfinite(value)):
-                raise ValueError(
-                    f"{token!r} needs an index from 0 to {MAX_INDEX} and a finite value."
-                )
-            if index in row:
-                raise ValueError(f"the index {index} occurs twice.")
-            row[index] = value
-        self.indices.extend(row)
-        self.values.extend(row.values())
-        self.ends.append(len(self.indices))
+    halves = pc.split_pattern(tokens.take(pairs), ":").flatten()
+    index, value = np.array(halves.cast(pa.float64())).reshape(-1, 2).T
+    is_valid = (index >= 0) & (index <= MAX_INDEX) & np.isfinite(value)
+    refuse(pairs[~is_valid], f"needs an index from 0 to {MAX_INDEX} and a finite value.")
+    places = row[pairs].astype(np.int32), index.astype(np.int32)
+    refuse(pairs[pd.Index(row[pairs] << 31 | places[1]).duplicated()], "gives its index twice.")
+    X = Sparse((value, places), (len(y), MAX_INDEX + 1))
+    texts = lines.take(numbers).to_pandas()
+    rows = pd.DataFrame({"file": Path(path).name, "line": numbers + 1, "row": texts})
+    return X, y, rows, typed.groupby(classes).first().to_dict()

@@ -1,5 +1,6 @@
 """Read a table of features and labels from CSV, TSV, Excel, Parquet or ARFF."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,18 +8,23 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from ...arrays import Array
 from ...parameters import check_choice
 from ...preprocessing.columns import Column, read_as, read_column
-from ...preprocessing.notation import tidy_texts
+from ...preprocessing.notation import MISSING, distinct_texts, matches, tidy, tidy_texts
 from ..dataset import Dataset
-from .classes import read_classes
-from .formats import read_grid
+from .disk import MAX_COLUMNS, FileError, FilePath, listing, note
+from .formats import ErrorCell, read_grid
 from .grid import Dialect, Grid
 from .sheet import Sheet, find_sheet
-from .source import MAX_COLUMNS, FileError, FilePath, listing, note
 
+MAX_CLASSES = 2_000
+#: A column of labels with more distinct fractions than this holds measurements.
+MAX_FRACTIONS = 20
+#: A label that is a whole number, but not 007, nor 1.000, which may be a thousand.
+WHOLE_NUMBER = re.compile(r"(?!0\d|.*[.,]000$)([-+]?[0-9]{1,15})([.,]0*)?")
 #: How each column was read; None for words.
 Readings: TypeAlias = dict[str, Column | None]
 
@@ -27,18 +33,9 @@ Readings: TypeAlias = dict[str, Column | None]
 class FileDataset(Dataset):
     """A data set that remembers the user's rows, so that they can be written back.
 
-    Attributes
-    ----------
-    rows : DataFrame
-        The cells of each row of X, as they stand in the file.
-    target : str
-        The name of the column of labels.
-    spellings : dict
-        How the file writes each class.
-    left_out : dict
-        Why each column of the file that is not in X was left out.
-    sheet : Sheet or None
-        Where the rows stand in the file, if they are those of a single table.
+    ``rows`` holds the cells of each row of X as they stand in the file, ``target`` names the
+    column of labels, ``spellings`` says how the file writes each class, and ``left_out`` why a
+    column is not in X. ``sheet`` locates the rows in the file, if they are those of one table.
     """
 
     rows: pd.DataFrame = field(default=None, repr=False)
@@ -65,7 +62,9 @@ def read_table(
     sheet: str | None = None,
     case_sensitive: bool = False,
 ) -> FileDataset:
-    """Read a table in which an empty label means "unlabeled".
+    """Read a table in which an empty label means "unlabeled", or raise :class:`FileError`.
+
+    X is a data frame of numbers, dates, durations, vectors and text, with NaN for a gap.
 
     Parameters
     ----------
@@ -90,24 +89,12 @@ def read_table(
         The sheet of a workbook; the first by default.
     case_sensitive : bool, default=False
         Whether "Yes" and "yes" are two classes.
-
-    Returns
-    -------
-    FileDataset
-        X is a data frame of numbers, dates, durations, vectors and text, with NaN for a gap.
-
-    Raises
-    ------
-    FileError
-        With the file, the place and the cause.
     """
     check_choice("decimal", decimal, [None, ".", ","])
     dialect = Dialect(separator, quote, escape)
     grid = read_grid(path, dialect, encoding, sheet, target if isinstance(target, str) else "")
     if grid.cells.shape[1] > MAX_COLUMNS or grid.cells.empty:
-        raise FileError(
-            path, None, f"a table needs a row, and has at most {MAX_COLUMNS:,} columns."
-        )
+        raise FileError(path, None, f"a table needs a row, and at most {MAX_COLUMNS:,} columns.")
     table = find_sheet(grid, target, header)
     as_names = {*map(table.column_named, categorical), *table.rows.columns[grid.nominal]}
     left_out = table.left_out | dict.fromkeys(map(table.column_named, ignore), "ignored")
@@ -177,7 +164,8 @@ def _checked_values(grid: Grid, cells: pd.Series, column: Column) -> Any:
     def refuse(wrong: Array | None, cause: str) -> None:
         if wrong is not None and wrong.any():
             row = cells.index[wrong.argmax()]
-            raise grid.error(row, f"{str(cells[row])[:40]!r} {cause}", str(cells.name))
+            place = f"{grid.place(row)}, column {cells.name!r}"
+            raise FileError(grid.path, place, f"{str(cells[row])[:40]!r} {cause}")
 
     fix = "Correct it, or name the column with --categorical or --ignore."
     refuse(column.strays, f"is not a {column.kind} like the others. {fix}")
@@ -196,7 +184,7 @@ def _checked_values(grid: Grid, cells: pd.Series, column: Column) -> Any:
 
 def _find_pool(table: Sheet, grid: Grid, X: pd.DataFrame) -> Sheet:
     """Locate the second table, and give its columns the names that they have in the first."""
-    if table.header_row is None and not table.grid.names:
+    if not table.has_names:
         pool = find_sheet(grid, 1, header=False)
         if pool.rows.shape[1] == table.rows.shape[1] - 1:
             pool.rows.columns = table.rows.columns.drop(table.target)
@@ -207,3 +195,56 @@ def _find_pool(table: Sheet, grid: Grid, X: pd.DataFrame) -> Sheet:
     for name in X.columns:
         pool.column_named(name)
     return pool
+
+
+def check_class_count(path: FilePath, place: str | None, count: int) -> None:
+    """Refuse labels that are more likely names or measurements than classes."""
+    if count > MAX_CLASSES:
+        cause = f"{count:,} different labels, but the limit is {MAX_CLASSES:,} classes."
+        raise FileError(path, place, cause)
+
+
+def read_classes(
+    path: FilePath, cells: pd.Series, unlabeled: Collection[str] = (), case_sensitive: bool = False
+) -> tuple[Array, dict[Any, Any]]:
+    """Return y, in numbers if all labels are whole numbers, and each class's commonest spelling.
+
+    An empty cell is unlabeled, and so is "?" unless other marks are given.
+    """
+
+    def key_of(text: str) -> str:
+        number = WHOLE_NUMBER.fullmatch(text)
+        return str(int(number[1])) if number else text if case_sensitive else text.lower()
+
+    if cells.dtype == object:
+        cells = cells.mask(np.array([isinstance(cell, ErrorCell) for cell in cells]))
+    texts, codes = distinct_texts(cells)
+    place = f"column {cells.name!r}"
+    if matches(texts, r"-?\d*[.,]\d*[1-9]\d*").sum() > MAX_FRACTIONS:
+        raise FileError(path, place, "this holds measurements, not classes.")
+    check_class_count(path, place, np.sum(~matches(pc.utf8_lower(texts).unique(), MISSING)))
+    typed = pd.DataFrame({"text": texts.to_pylist(), "rows": np.bincount(codes)})
+    typed["key"], typed["looks_missing"] = typed["text"].map(key_of), matches(texts, MISSING)
+    marks = [unlabeled] if isinstance(unlabeled, str) else list(unlabeled)
+    if not marks and (n_marked := typed["rows"][typed["key"] == "?"].sum()):
+        note(path, f"{n_marked} rows whose label is '?' are read as unlabeled.")
+    typed = typed[~typed["key"].isin(["", *(key_of(tidy(mark)) for mark in marks or ["?"])])]
+
+    keys = set(typed["key"])
+    are_numbers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", key) for key in keys)
+    labels = np.full(len(texts), np.nan, dtype=float if are_numbers else object)
+    spellings, first_rows = {}, np.flatnonzero(~pd.Series(codes).duplicated())
+    for key, group in typed.groupby("key"):
+        commonest, n_rows = group["rows"].idxmax(), group["rows"].sum()
+        name = group["text"][commonest]
+        if group["text"].nunique() > 1:
+            note(path, f"{' and '.join(map(repr, group['text'].unique()))} are read as one class.")
+        # scikit-learn's mark is -1, and SVM-light's is 0 between -1 and +1.
+        is_mark = len(keys) > 2 and "-1" in keys and key in ("-1", "0")
+        if (is_mark and n_rows > typed["rows"].sum() / 2) or group["looks_missing"].any():
+            fix = f"If it marks unlabeled rows, give --unlabeled={name}"
+            note(path, f"{name!r} is read as a class ({n_rows} rows). {fix}")
+        labels[group.index] = label = float(key) if are_numbers else name
+        cell = cells.iloc[first_rows[commonest]]
+        spellings[label] = cell.strip() if isinstance(cell, str) else cell
+    return labels[codes], spellings

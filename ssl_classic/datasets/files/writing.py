@@ -15,11 +15,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .delimited import NOTHING, TEXT, concatenated
-from .grid import Dialect, ErrorCell
-from .output import as_plain_text, replacing
+from .disk import COMPRESSIONS, FileError, FilePath, as_plain_text, replacing, suffix_of
+from .formats import BINARY_SUFFIXES, PARQUET_SUFFIXES, ErrorCell
+from .grid import TEXT, Dialect, concatenated
 from .sheet import Sheet
-from .source import BINARY_SUFFIXES, COMPRESSIONS, PARQUET_SUFFIXES, FileError, FilePath, suffix_of
 from .tables import FileDataset
 
 OTHER_FORMATS = (".json", ".jsonl", ".html", ".md", ".tex", ".pdf", ".zip", ".npy", ".pkl", ".arff")
@@ -44,7 +43,6 @@ def check_table_output(path: FilePath) -> None:
 
 def write_rows(data: FileDataset, added: pd.DataFrame, path: FilePath) -> None:
     """Write the rows of ``data`` and the columns ``added``, in the format that the suffix names."""
-    check_table_output(path)
     suffix, sheet = suffix_of(path), data.sheet
     if suffix in PARQUET_SUFFIXES:
         contents = _parquet(data, added)
@@ -78,7 +76,6 @@ def _joiner(dialect: Dialect) -> Callable[[Iterable[Any]], str]:
 def _extended_records(sheet: Sheet, added: pd.DataFrame) -> str:
     """Return the text of the file, every character kept, with new cells at the ends of its rows."""
     grid, joined = sheet.grid, _joiner(sheet.grid.dialect)
-    assert grid.widths is not None
     separator, rows = str(grid.dialect.separator), grid.cells.index.get_indexer(sheet.rows.index)
     has_commas = separator == ";" and np.any(pc.match_substring_regex(grid.records, r"\d,\d"))
     empty = separator + grid.dialect.quote * 2 * (separator == " ")  # a run of spaces counts as one
@@ -109,7 +106,7 @@ def _extended_records(sheet: Sheet, added: pd.DataFrame) -> str:
         pc.binary_repeat(pa.scalar(empty, TEXT), np.maximum(surplus - added.shape[1], 0)),
         pa.array(["", "\n", "\r\n", "\r"], TEXT).take(ends),
     ]
-    lines = pc.binary_join_element_wise(*parts, NOTHING)
+    lines = pc.binary_join_element_wise(*parts, pa.scalar("", TEXT))
     return str(concatenated(lines, [0, len(lines)])[0].as_py())
 
 

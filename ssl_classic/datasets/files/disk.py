@@ -1,16 +1,19 @@
-"""What all readers share: a file's text, its format, and errors that name a place in it."""
+"""Read a file's text, write a file whole, and report what is wrong at a place in it."""
 
 import bz2
 import gzip
 import lzma
 import os
+import re
+import shutil
+import tempfile
 import warnings
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import pyarrow as pa
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -18,10 +21,9 @@ FilePath: TypeAlias = str | os.PathLike[str]
 COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 # Among more candidates, a few accents in a table of numbers pass for Chinese.
 COMMON_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET_SUFFIXES = (".parquet", ".pq")
-BINARY_SUFFIXES = EXCEL_SUFFIXES + PARQUET_SUFFIXES
-MAX_COLUMNS, MAX_CLASSES = 100_000, 2_000
+MAX_COLUMNS = 100_000
+#: Text with which a spreadsheet would compute. Classes such as "-ve" and "+1" are not.
+FORMULA = re.compile(r"\s*([=@].|[-+](.*[(|!]|.*\d[-+*/^&]))", re.DOTALL)
 
 
 class FileError(ValueError):
@@ -84,9 +86,38 @@ def read_lines(path: FilePath, encoding: str | None = None) -> tuple[pa.Array, s
         raise FileError(path, f"line {line}", cause) from None
     except LookupError:
         raise FileError(path, None, f"there is no encoding called {encoding!r}.") from None
-    codes = np.frombuffer(text.removeprefix("\ufeff").encode() or b"\n", np.uint8)
-    is_feed = codes == ord("\n")
-    is_end = is_feed[:-1] | ((codes[:-1] == ord("\r")) & ~is_feed[1:])
-    starts = np.concatenate([[0], np.flatnonzero(is_end) + 1, [len(codes)]], dtype=np.int64)
-    buffers = pa.py_buffer(starts), pa.py_buffer(codes)
-    return pa.LargeStringArray.from_buffers(len(starts) - 1, *buffers), encoding
+    lines = text.removeprefix("\ufeff").encode().splitlines(keepends=True)
+    return pa.array(lines or ["\n"], pa.large_string()), encoding
+
+
+def as_plain_text(cell: Any) -> Any:
+    """Put an apostrophe before a CSV cell that a spreadsheet would run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """Give a temporary path that takes the place of ``path`` once it is completely written."""
+    final = Path(path).resolve()
+    with tempfile.TemporaryDirectory(dir=final.parent, prefix=".writing-") as folder:
+        draft = Path(folder, Path(path).name)
+        try:
+            yield draft
+        except OSError as error:
+            error.filename = error.strerror and os.fspath(path)
+            raise
+        if final.exists():
+            shutil.copymode(final, draft)
+        os.replace(draft, final)
+
+
+def check_output(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> None:
+    """Refuse a path that is one of the ``inputs``, or where no file can be put."""
+    output = Path(path)
+    if output.exists():
+        if not output.is_file():
+            raise FileError(path, None, "the output must be an ordinary file.")
+        if any(p is not None and os.path.exists(p) and output.samefile(p) for p in inputs):
+            raise FileError(path, None, "this is an input. Choose another name for the output.")
+    if not os.access(output.resolve().parent, os.W_OK):
+        raise FileError(path, None, "its folder does not exist or cannot be written.")
