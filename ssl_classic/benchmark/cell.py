@@ -1,17 +1,24 @@
 """One cell of a comparison: a method and its supervised twin on one draw."""
 
+import pickle
 import platform
 import re
 import signal
 import sys
 import time
 import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib import metadata
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context, get_config
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import get_scorer, roc_auc_score
+from sklearn.utils.metaestimators import available_if
 
 from ..arrays import Array, Table, count_rows, take_rows
 from ..base import SemiSupervisedClassifier, seeded_clone
@@ -21,36 +28,87 @@ from ..labels import UNLABELED
 from ..methods.supervised import WithUnlabeled, supervised_twin
 from ..solvers.threads import caught_warnings, own_threads
 from .draws import Draw
-from .metrics import Answers
-from .preparation import steps_of
+from .estimators import steps_of
 
 Row = dict[str, Any]
 KINDS = ("transductive", "inductive")
 TEXTS = ("failure", "warning", "fitted_on", "preprocessing", "description", "versions")
 
 
-class Cell(NamedTuple):
-    """What to fit, on which draw, with which seed, and the scorers beside the error."""
+@dataclass(eq=False)
+class Method:
+    """An estimator, the scorers beside the error, and the caller's settings of scikit-learn."""
 
     estimator: Any
-    draw: Draw
-    seed: int
     scorers: dict[str, Any]
+    config: dict[str, Any] = field(default_factory=get_config)
+    pickled: bytes = b""  # if set, what another process gets
 
-    def blank(self) -> Row:
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return (pickle.loads, (self.pickled,)) if self.pickled else super().__reduce_ex__(protocol)
+
+    def blank_row(self) -> Row:
         """Return the row of results with every measurement missing."""
         names = ["error", *self.scorers]
         scores = [f"{of}{kind}_{name}" for name in names for of in ("", "twin_") for kind in KINDS]
         return dict.fromkeys([*scores, "seconds"], np.nan) | dict.fromkeys(TEXTS, "")
 
 
+class Cell(NamedTuple):
+    """One method on one draw of the labels."""
+
+    method: Method
+    X: Table
+    draw: Draw
+    seed: int
+
+
+class Answers(ClassifierMixin, BaseEstimator):
+    """A stand-in classifier that returns stored predictions, so that a scorer can take them."""
+
+    def __init__(self, classes: Array, codes: Array, scores: Callable[[], Array], kind: str):
+        self.classes = self.classes_ = classes
+        self.codes, self.scores, self.kind = codes, scores, kind
+
+    def predict(self, _: Any) -> Array:
+        return self.classes[self.codes]
+
+    @available_if(lambda self: self.kind == "probabilities")
+    def predict_proba(self, _: Any) -> Array:
+        return self.scores()
+
+    @available_if(lambda self: self.kind == "margins")
+    def decision_function(self, _: Any) -> Array:
+        return self.scores()[:, 1] if len(self.classes) == 2 else self.scores()
+
+
+def as_scorers(metrics: Any) -> dict[str, Any]:
+    """Return scorers by name, from a scorer's name, a list of names, or a dict of scorers."""
+    if not isinstance(metrics, Mapping):
+        names = [metrics] if isinstance(metrics, str) or callable(metrics) else list(metrics or ())
+        if not all(isinstance(name, str) for name in names):
+            raise ValueError("Give a scorer of your own a name: metrics={'name': scorer}.")
+        metrics = {name: name for name in names if name != "error"}
+    if "error" in metrics:
+        raise ValueError("The metric 'error' is always measured. Give yours another name.")
+    return {name: auc if s in ("auc", "roc_auc") else get_scorer(s) for name, s in metrics.items()}
+
+
+def auc(answers: Answers, _: Any, truth: Array) -> float:
+    """Return the mean AUC of each class against the rest, from probabilities or margins."""
+    scores = answers.scores()
+    present = np.flatnonzero(np.isin(answers.classes_, truth))
+    return np.mean([roc_auc_score(truth == answers.classes_[k], scores[:, k]) for k in present])
+
+
 def run_cell(cell: Cell) -> Row:
     """Measure one method. Whatever it raises or warns of is recorded, not passed on."""
-    row = cell.blank() | {"versions": _versions(cell.estimator)}
+    method = cell.method
+    row = method.blank_row() | {"versions": _versions(method.estimator)}
     # The number of threads changes how sums are rounded, and must not depend on n_jobs.
-    with own_threads(at_most=1), caught_warnings() as caught:
+    with own_threads(at_most=1), config_context(**method.config), caught_warnings() as caught:
         try:
-            estimator = seeded_clone(cell.estimator, cell.seed)
+            estimator = seeded_clone(method.estimator, cell.seed)
             adapter, scores, row["seconds"] = _measure(estimator, cell)
             row["description"] = re.sub(" at 0x[0-9a-fA-F]+", "", describe(adapter.model_))
         except (Exception, SystemExit) as error:
@@ -81,7 +139,7 @@ def one_line(problem: BaseException) -> str:
 
 
 def _measure(estimator: Any, cell: Cell) -> tuple[Adapter, dict[str, float], float]:
-    X, given, truth, train, test, classes = cell.draw
+    X, (given, truth, train, test, classes) = cell.X, cell.draw
     X_train = X if len(train) == count_rows(X) else training_part(estimator, X, train, train)
     pool = np.flatnonzero((given[train] == UNLABELED) & (truth[train] != UNLABELED))
     adapter = Adapter(estimator, classes)
@@ -98,12 +156,12 @@ def _measure(estimator: Any, cell: Cell) -> tuple[Adapter, dict[str, float], flo
         if not isinstance(final_step(adapter.model_), SemiSupervisedClassifier):
             class_scores = partial(lambda: adapter.scores(take_rows(X_train, pool), kind))
         answers = Answers(classes, transduced, class_scores, kind)
-        scores |= _score("transductive", answers, truth[train][pool], cell.scorers)
+        scores |= _score("transductive", answers, truth[train][pool], cell.method.scorers)
     if len(test) and hasattr(adapter.model_, "predict"):
         X_test = training_part(estimator, X, test, train)
         class_scores = partial(adapter.scores, X_test, kind)
         answers = Answers(classes, adapter.predict(X_test), class_scores, kind)
-        scores |= _score("inductive", answers, truth[test], cell.scorers)
+        scores |= _score("inductive", answers, truth[test], cell.method.scorers)
     return adapter, scores, seconds
 
 

@@ -26,7 +26,6 @@ DATASET_NAMES = (*BUNDLED, *SHAPES, *BOOK_NAMES)
 class Draw(NamedTuple):
     """One experiment. ``given`` and ``truth`` index ``classes`` for all rows, -1 if unknown."""
 
-    X: Table
     given: Array
     truth: Array
     train: Array
@@ -52,11 +51,9 @@ def as_datasets(datasets: Any) -> dict[str, Dataset]:
     if isinstance(datasets, Mapping):
         named = {str(name): _as_dataset(data) for name, data in datasets.items()}
     else:
-        named = {}
-        is_list = isinstance(datasets, list | tuple) and all(
-            isinstance(data, str | Dataset | tuple) for data in datasets
-        )
-        for data in map(_as_dataset, datasets if is_list else [datasets]):
+        items, named = datasets if isinstance(datasets, list | tuple) else [datasets], {}
+        is_list = all(isinstance(data, str | Dataset | tuple) for data in items)
+        for data in map(_as_dataset, items if is_list else [datasets]):
             named[unused_name(data.name, named)] = data
     if not named:
         raise ValueError("datasets is empty.")
@@ -88,56 +85,38 @@ def without_empty_columns(data: Dataset) -> Dataset:
     return replace(data, X=sparse.csr_array((X.data, columns, X.indptr)))
 
 
-def is_from_the_book(data: Dataset) -> bool:
-    """Whether the draws of a data set are the book's."""
-    return data.redraw is not None and data.name in BOOK_NAMES
-
-
-def default_n_draws(data: Dataset) -> int:
-    """Return the number of official draws, or else 10."""
-    return 12 if is_from_the_book(data) and data.name != "SecStr" else 10
-
-
-def default_test_size(data: Dataset) -> float:
-    """Hold nothing out where the protocol is transductive, or where labels are scarce."""
-    is_partly_labeled = data.y_true is None and pd.isna(data.y).any()
-    return 0.0 if is_from_the_book(data) or is_partly_labeled else 0.25
-
-
-def default_n_labeled(data: Dataset) -> int:
-    """Return the number of labels in y if ``y_true`` is known, and otherwise a part of them."""
+def default_protocol(data: Dataset) -> tuple[int, int, float]:
+    """Return the default ``n_labeled``, ``n_draws`` and ``test_size``."""
     known = pd.Series(data.y).dropna()
+    is_partly_labeled = data.y_true is None and len(known) < len(data.y)
+    is_book = data.redraw is not None and data.name in BOOK_NAMES
     if len(known) == len(data.y):
-        wanted = min(max(20, 5 * known.nunique()), len(known) // 2)
+        n_labeled = min(max(20, 5 * known.nunique()), len(known) // 2)
     else:
-        wanted = len(known) if data.y_true is not None else 2 * len(known) // 3
-    return max(wanted, known.nunique())
+        n_labeled = 2 * len(known) // 3 if is_partly_labeled else len(known)
+    n_draws = 12 if is_book and data.name != "SecStr" else 10
+    # Nothing is held out where the protocol is transductive, or where labels are scarce.
+    return max(n_labeled, known.nunique()), n_draws, 0 if is_book or is_partly_labeled else 0.25
 
 
 def make_draw(
-    data: Dataset,
-    number: int,
-    seed: int,
-    n_labeled: int | float,
-    n_unlabeled: int | None,
-    test_size: float,
-) -> Draw:
-    """Choose the labels, then the test rows, then the pool.
+    data: Dataset, number: int, seed: int, n_labeled: float, n_unlabeled: Any, test_size: float
+) -> tuple[Table, Draw]:
+    """Return X and a draw, which chooses the labels, then the test rows, then the pool.
 
     With one seed, fewer labels or a smaller pool are a subset of more, except in a generator's
     samples and the book's draws.
     """
-    if data.redraw is not None:
+    if redraw := data.redraw:
         count = round(n_labeled * len(data.y)) if isinstance(n_labeled, float) else n_labeled
-        data = data.redraw(number, count)
-        truth, classes = pd.factorize(data.y_true, sort=True)
+        data = redraw(number, count)
+    labels = np.asarray(data.y if data.y_true is None else data.y_true)
+    truth, classes = pd.factorize(labels, sort=True)
+    if len(classes) < 2:
+        raise ValueError(f"{data.name} needs labels of two classes, but has {len(classes)}.")
+    if redraw:
         given = pd.Index(classes).get_indexer(data.y)
     else:
-        truth, classes = pd.factorize(
-            np.asarray(data.y if data.y_true is None else data.y_true), sort=True
-        )
-        if len(classes) < 2:
-            raise ValueError(f"{data.name} needs labels of two classes, but has {len(classes)}.")
         kept = hide_labels(with_nan(truth), n_labeled, random_state=seed)
         given = np.where(np.isnan(kept), UNLABELED, truth)
 
@@ -159,4 +138,4 @@ def make_draw(
     names = pd.Series(classes).infer_objects().to_numpy()
     if names.dtype.kind == "f" and (names == names.round()).all():  # NaN in y made them floats
         names = names.astype(int)
-    return Draw(data.X, given, truth, train, np.sort(test), names)
+    return data.X, Draw(given, truth, train, np.sort(test), names)

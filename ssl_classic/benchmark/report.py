@@ -5,7 +5,7 @@ import html
 import io
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -22,39 +22,38 @@ from .tables import Best, Report, View, build_report
 FORMATS = {".txt": "text", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html"}
 PICTURES = (".png", ".svg", ".pdf")
 
-LATEX_SIGNS = {sign: rf"\{sign}" for sign in "&%$#_{}"} | {
+#: pdfLaTeX knows these only as formulas, and they are common in the names of tuned methods.
+LATEX_SYMBOLS = "±≤≥≠≈∞αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+LATEX_NAMES = """pm leq geq neq approx infty alpha beta gamma delta varepsilon zeta eta theta iota
+kappa lambda mu nu xi pi rho sigma tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi
+Sigma Upsilon Phi Psi Omega"""
+LATEX_SIGNS = {
+    **{sign: rf"\{sign}" for sign in "&%$#_{}"},
+    **{sign: rf"$\{name}$" for sign, name in zip(LATEX_SYMBOLS, LATEX_NAMES.split(), strict=True)},
+    **{sign: f"{{{sign}}}" for sign in "[*"},  # after the \\ that ends a row, they are its options
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "[": "{[}",  # after the \\ that ends a row, these two would be its options
-    "*": "{*}",
+    "\N{MINUS SIGN}": "$-$",
+    "†": r"$^\dagger$",
 }
-#: pdfLaTeX knows these only as formulas, and they are common in the names of tuned methods.
-LATEX_SYMBOLS = dict(
-    zip(
-        "±≤≥≠≈∞αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
-        """pm leq geq neq approx infty alpha beta gamma delta varepsilon zeta eta theta iota kappa
-        lambda mu nu xi pi rho sigma tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi
-        Pi Sigma Upsilon Phi Psi Omega""".split(),  # noqa: SIM905
-        strict=True,
-    )
-)
-LATEX_SIGNS |= {sign: rf"$\{name}$" for sign, name in LATEX_SYMBOLS.items()}
-LATEX_SIGNS["\N{MINUS SIGN}"] = "$-$"
-LATEX_SIGNS["†"] = r"$^\dagger$"
-STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 64rem;
-       margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
-h2 { font-size: 1.15rem; margin-top: 2rem }
-div { overflow-x: auto }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .3rem .7rem; text-align: right; white-space: nowrap;
-         border-bottom: 1px solid #ddd }
-th:first-child, td:first-child { text-align: left }
-img { max-width: 100%; margin-top: 1.5rem }
+PAGE = """<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><title>{title}</title>
+<meta name="viewport" content="width=device-width, initial-scale=1"><style>
+body {{ font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 64rem;
+       margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }}
+h2 {{ font-size: 1.15rem; margin: 2rem 0 .3rem }} p {{ margin: .4rem 0 }} div {{ overflow-x: auto }}
+table {{ border-collapse: collapse; font-variant-numeric: tabular-nums }}
+th, td {{ padding: .3rem .7rem; text-align: left; border-bottom: 1px solid #ddd }}
+.figures :is(th, td) + * {{ text-align: right; white-space: nowrap }} img {{ max-width: 100% }}
+.share {{ white-space: nowrap }}
+meter {{ width: 5rem; margin-right: .5rem; filter: hue-rotate(95deg) }}
+</style></head><body><h1>{title}</h1>
+{body}
+</body></html>
 """
 
 
@@ -96,7 +95,7 @@ def format_report(
         (title, first), *others = report.tables.items()
         report = Report(dict([(caption, first), *others]), [f"{title}.", *report.notes])
     if format == "html":
-        return _html(report, _figure(results, paper, kind, metric, baseline))
+        return _html(report, _figure(results, {"paper": paper, "kind": kind, "metric": metric}))
     if format == "latex":
         return _latex(report, label, paper)
     return (_text if format == "text" else _markdown)(report)
@@ -111,8 +110,7 @@ def write_report(results: pd.DataFrame, path: FilePath, **options: Any) -> None:
     suffix = report_suffix(path)
     with replacing(path) as draft:
         if suffix in PICTURES:
-            shown = {n: v for n, v in options.items() if n not in ("book", "caption", "label")}
-            _figure(results, **shown).savefig(draft, dpi=150)
+            _figure(results, options).savefig(draft, dpi=150)
         else:
             draft.write_text(format_report(results, FORMATS[suffix], **options), encoding="utf-8")
 
@@ -121,12 +119,8 @@ def read_results(path: FilePath) -> pd.DataFrame:
     """Read the CSV of :func:`write_report`. Names such as "None" or "=x" come back whole."""
     texts = ["dataset", "method", *TEXTS]
     missing = {column: [""] for column in pd.read_csv(path, nrows=0) if column not in texts}
-    results = pd.read_csv(
-        path,
-        dtype=dict.fromkeys(texts, str),
-        keep_default_na=False,
-        na_values=missing,
-    )
+    types = dict.fromkeys(texts, str)
+    results = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=missing)
     return results.replace(r"^'(?=\s*[-=+@])", "", regex=True)
 
 
@@ -143,18 +137,11 @@ def check_label(label: str | None) -> None:
         raise ValueError(f"label must be like tab:results, got {label!r}.")
 
 
-def _figure(
-    results: pd.DataFrame,
-    paper: bool = False,
-    kind: str | None = None,
-    metric: str = "error",
-    baseline: str = BASELINE,
-) -> Any:
-    if not paper or results["dataset"].nunique() == 1:
-        return plots.plot_results(results, kind=kind, metric=metric)
-    return plots.plot_results(
-        rank_tests(results, kind or "transductive", metric=metric, baseline=baseline)
-    )
+def _figure(results: pd.DataFrame, options: dict[str, Any]) -> Any:
+    shown = {name: options[name] for name in ("kind", "metric") if options.get(name)}
+    if options.get("paper") and results["dataset"].nunique() > 1:  # no baseline affects the ranks
+        return plots.plot_results(rank_tests(results, baseline=results["method"].iloc[0], **shown))
+    return plots.plot_results(results, **shown)
 
 
 def _rows(table: pd.DataFrame, escape: Callable[[str], str], bold: str) -> list[list[str]]:
@@ -219,18 +206,16 @@ def _html(report: Report, figure: Any) -> str:
     picture = io.BytesIO()
     figure.savefig(picture, format="svg", metadata={"Date": None})
     source = f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"
-    parts = [
-        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>Did the unlabeled data help?</title>\n<style>{STYLE}</style>\n</head>\n<body>",
-        "<h1>Did the unlabeled data help?</h1>",
-        f'<img alt="Plots of the results in the tables below" src="{source}">',
-    ]
+    parts = [f'<img alt="Plots of the results in the tables below" src="{source}">']
     for title, table in report.tables.items():
-        head, *body = _rows(table, html.escape, "<b>%s</b>")
-        markup = pd.DataFrame(body, columns=head).to_html(
-            index=False, border=0, justify="unset", escape=False
-        )
-        parts.append(f"<h2>{html.escape(title)}</h2>\n<div>{markup}</div>")
+        rows = html_table(*_rows(table, html.escape, "<b>%s</b>"))
+        parts.append(f'<h2>{html.escape(title)}</h2>\n<div class="figures">{rows}</div>')
     parts += [f"<p>{html.escape(note)}</p>" for note in report.notes]
-    return "\n".join([*parts, "</body>\n</html>\n"])
+    return PAGE.format(title="Did the unlabeled data help?", body="\n".join(parts))
+
+
+def html_table(head: Iterable[str], *body: Iterable[str]) -> str:
+    """Return a table of cells that are HTML already."""
+    rows = ["".join(f"<th>{name}</th>" for name in head)]
+    rows += ["".join(f'<td dir="auto">{cell}</td>' for cell in row) for row in body]
+    return "<table><tr>{}</tr></table>".format("</tr>\n<tr>".join(rows))

@@ -44,9 +44,6 @@ def summarize(
 
     A gain over a twin that is itself worse than ``LabeledOnly`` may show only that the twin is
     weak. Such a row is marked ``weak_twin``, and its ``vs_twin_p`` tests for a gain over both.
-
-    The intervals describe the choice of labels. Draws from one data set share its rows, so they
-    say nothing about other samples of rows.
     """
     check_choice("baseline", baseline, results["method"].unique())
     check_real("confidence", confidence, 0, 1, "()")
@@ -80,10 +77,8 @@ def summarize(
 
     gain, real_gain = (-loss_sign(metric) * summary[f"vs_{of}"] for of in ("twin", "supervised"))
     summary["weak_twin"] = gain > real_gain.clip(lower=0) + 1e-12
-    beats_both = np.maximum(
-        summary["vs_twin_p"], summary["vs_supervised_p"].where(real_gain > 0, 1)
-    )
-    summary["vs_twin_p"] = summary["vs_twin_p"].mask(summary["weak_twin"], beats_both)
+    p, real_p = summary["vs_twin_p"], summary["vs_supervised_p"].where(real_gain > 0, 1)
+    summary["vs_twin_p"] = p.mask(summary["weak_twin"], np.maximum(p, real_p))
     summary["rank"], summary["seconds"] = groups["rank"].mean(), groups["seconds"].median()
     return summary.filter(regex="^(?!vs_supervised)").reset_index()
 

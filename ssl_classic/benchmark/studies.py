@@ -64,10 +64,8 @@ def assumption_map(
         for value in np.linspace(harmless, worst, n_steps).round(4).tolist():
             name = f"{knob} {value:g}"
             settings[name] = knob, value
-            shape: dict[str, Any] = SIZES[assumption] | {parameter: value}
-            problems[name] = make_problem(
-                assumption, n_samples=n_samples, random_state=random_state, **shape
-            )
+            shape = SIZES[assumption] | {"n_samples": n_samples, parameter: value}
+            problems[name] = make_problem(assumption, random_state=random_state, **shape)
     options = {"test_size": 0, "random_state": random_state} | options
     results = compare(estimators, problems, **options)
     return results.join(pd.DataFrame(settings.values(), settings, ["knob", "value"]), on="dataset")
@@ -87,6 +85,5 @@ def book_table(results: pd.DataFrame) -> pd.DataFrame:
     if results["n_labeled"].iloc[0] == 100:
         published = pd.DataFrame(PUBLISHED).T.reindex(columns=table.columns)
         table = pd.concat([table, published.dropna(how="all")])
-    return table.assign(Mean=table.mean(axis=1, skipna=False)).rename_axis(
-        index="Method", columns=None
-    )
+    table["Mean"] = table.mean(axis=1, skipna=False)
+    return table.rename_axis(index="Method", columns=None)

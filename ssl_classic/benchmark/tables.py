@@ -138,9 +138,8 @@ def _map(results: pd.DataFrame, view: View) -> Report:
         values = part.groupby("dataset", sort=False)["value"].first()
         table = summary.pivot(index="method", columns="dataset", values="gain")
         table = table.loc[summary["method"].unique(), values.index]
-        tables[f"{knob}, {_draws(part)}"] = _with_methods(
-            table.set_axis(_texts(values, "g"), axis=1)
-        )
+        table.columns = _texts(values, "g")
+        tables[f"{knob}, {_draws(part)}"] = _with_methods(table)
     legend = (
         f"{view.legend()}: what each method gains (+) or loses (-) against its supervised twin, as "
         f"the knob turns from harmless (left) to worst (right). {STAR}"
@@ -198,10 +197,7 @@ def _problems(results: pd.DataFrame) -> list[str]:
     notes = []
     for column, verb in [("failure", "failed"), ("warning", "warned")]:
         for method, part in results[has_text(results[column])].groupby("method", sort=False):
-            total = (results["method"] == method).sum()
-            first = part.iloc[0]
-            notes.append(
-                f"{method} {verb} in {len(part)} of {total} fits. "
-                f"On {first['dataset']}: {first[column][:300]}"
-            )
+            total, first = (results["method"] == method).sum(), part.iloc[0]
+            example = f"On {first['dataset']}: {first[column][:300]}"
+            notes.append(f"{method} {verb} in {len(part)} of {total} fits. {example}")
     return notes

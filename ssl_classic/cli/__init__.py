@@ -25,8 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(), _tidy_termination():
-            warnings.showwarning = _show_note
-            _imported(f"{__name__}.{args.module}").run(args)
+            warnings.showwarning = lambda message, *_, **__: _say(f"note: {message}")
+            module = args.command if args.command in ("label", "suggest") else "compare"
+            _imported(f"{__name__}.{module}").run(args)
     except KeyboardInterrupt:
         _say("ssl-classic: interrupted.")
         return 130
@@ -64,10 +65,6 @@ def _tidy_termination() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
-
-
-def _show_note(message: Any, *_: Any, **__: Any) -> None:
-    _say(f"note: {message}")
 
 
 def _say(text: str) -> None:

@@ -19,7 +19,7 @@ from ..benchmark.report import check_label, report_suffix
 from ..benchmark.studies import BOOK_SETS
 from ..datasets import Dataset, FileError, load_benchmark
 from ..datasets.files.disk import check_output
-from .reading import given_options, read_file
+from .files import given_options, read_file
 
 
 def run(args: Namespace) -> None:

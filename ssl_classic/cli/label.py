@@ -12,9 +12,8 @@ from ..benchmark.estimators import method_name
 from ..datasets import FileDataset, FileError
 from ..datasets.files.disk import check_output, listing, replacing
 from ..datasets.files.writing import check_table_output, write_rows
+from .files import column_lines, columns_by_kind, new_columns, progress, read_file
 from .labeling import Labeling, fill_labels
-from .progress import progress
-from .reading import column_lines, columns_by_kind, new_columns, read_file
 
 #: Each method holds several arrays with a score for every row and class.
 MAX_SCORES = 250_000_000
@@ -103,18 +102,11 @@ def _summary(method: str, labeling: Labeling, given: np.ndarray, metric: str) ->
     return lines
 
 
-def _remarks(
-    labeling: Labeling,
-    given: np.ndarray,
-    options: dict[str, str],
-    columns: dict[str, list[str]],
-) -> list[str]:
+def _remarks(labeling: Labeling, given: np.ndarray, options: dict, columns: dict) -> list[str]:
     model, names, remarks = labeling.model, labeling.names, []
     is_auto = type(model).__name__ == "AutoSSL"
     if score_kind(model) == "margins":
-        remarks.append(
-            "This method gives margins: its confidence ranks rows but is no probability."
-        )
+        remarks.append("The confidence comes from margins: it ranks rows but is no probability.")
     if len(model.unreached_):
         remarks.append(
             f"No label reached {len(model.unreached_):,} rows; theirs are guesses. A class may be "

@@ -58,17 +58,20 @@ def fill_labels(
             supervised.fit(data.X, with_nan(given))
             baseline = _held_out(BASELINE, supervised, data, given)[1].estimate
 
-    scores, codes = model.class_scores_, model.transduction_.astype(int)
-    if score_kind(model) == "margins":
-        scores = softmax(2 * scores, axis=1)
+    scores = as_probabilities(model.class_scores_, score_kind(model))
+    codes = model.transduction_.astype(int)
     confidence = scores[np.arange(len(codes)), codes].astype(float)
     if data.is_graph and held_out:  # a graph method's scores stay close to the class shares
         reached = np.setdiff1d(np.flatnonzero(~is_given), model.unreached_)
         confidence[reached] = _chance_of_being_right(held_out, model.class_scores_[reached])
     confidence[is_given] = 1
-    return Labeling(
-        model, pd.Series(names, dtype=object), codes, confidence, held_out, accuracy, baseline
-    )
+    spelled = pd.Series(names, dtype=object)
+    return Labeling(model, spelled, codes, confidence, held_out, accuracy, baseline)
+
+
+def as_probabilities(scores: Array, kind: str) -> Array:
+    """Return probabilities as they are, and margins through a softmax."""
+    return softmax(2 * scores, axis=1) if kind == "margins" else scores
 
 
 def _held_out(

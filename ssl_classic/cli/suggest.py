@@ -14,8 +14,7 @@ from ..datasets.files.disk import check_output
 from ..datasets.files.sheet import ANSWER, NoSuchColumn, suggestions
 from ..datasets.files.writing import check_table_output, write_rows
 from ..preprocessing.notation import tidy_texts
-from .progress import progress
-from .reading import column_lines, columns_by_kind, new_columns, read_file, reader_for
+from .files import column_lines, columns_by_kind, new_columns, progress, read_file, reader_for
 
 
 def run(args: Namespace) -> None:
@@ -36,7 +35,7 @@ def run(args: Namespace) -> None:
         added = new_columns(data, suggested=order)
         if is_new:
             added.insert(0, data.target, pd.array([None] * len(added), "string"))
-        if data.sheet and not (data.sheet.header_row or data.sheet.grid.names):
+        if data.sheet and not data.sheet.has_names:
             data = replace(data, sheet=None)  # adds a header, by which the new column is known
         write_rows(data, added, args.output)
     print(

@@ -52,7 +52,7 @@ def rows(*arguments, **options):
 @pytest.mark.filterwarnings("ignore:y holds only -1")
 def test_a_classifier_answers_as_it_does_alone(model, truth):
     Z = StandardScaler().fit_transform(X[:, :3])
-    draw = make_draw(Dataset(Z, truth), 0, SEED, 30, None, 0.25)
+    _, draw = make_draw(Dataset(Z, truth), 0, SEED, 30, None, 0.25)
     shown, pool = draw.given >= 0, draw.train[draw.given[draw.train] < 0]
     alone = clone(model).fit(Z[shown], truth[shown])
     mine = rows({"mine": model}, (Z, truth), preprocessing=None, metrics="f1_macro").loc["mine"]
@@ -63,7 +63,7 @@ def test_a_classifier_answers_as_it_does_alone(model, truth):
 
 
 def test_scores_of_probabilities_and_margins():
-    draw = make_draw(Dataset(X, y), 0, SEED, 30, None, 0.25)
+    _, draw = make_draw(Dataset(X, y), 0, SEED, 30, None, 0.25)
     Z, shown = X[:, :2], draw.given >= 0
     P = LogisticRegression().fit(Z[shown], y[shown]).predict_proba(Z[draw.test])
     methods = [LogisticRegression(), SVC(), "GaussianEM"]

@@ -80,12 +80,12 @@ def test_hidden_labels_never_reach_a_fit():
 
 def test_draws_are_disjoint_and_nested():
     data = named_dataset("iris")
-    small, large = make_draw(data, 0, 7, 6, 20, 0.2), make_draw(data, 0, 7, 6, 60, 0.2)
+    small, large = make_draw(data, 0, 7, 6, 20, 0.2)[1], make_draw(data, 0, 7, 6, 60, 0.2)[1]
     assert (len(small.train), len(small.test)) == (26, 30)
     assert set(small.train) < set(large.train)
     assert set(small.test) == set(large.test)
     assert not set(large.train) & set(large.test)
-    more = make_draw(data, 0, 7, 12, None, 0.2)
+    more = make_draw(data, 0, 7, 12, None, 0.2)[1]
     assert set(np.flatnonzero(small.given >= 0)) < set(np.flatnonzero(more.given >= 0))
 
 

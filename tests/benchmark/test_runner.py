@@ -6,8 +6,11 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
+from joblib.externals.loky import ProcessPoolExecutor
 from pandas.testing import assert_frame_equal
+from sklearn import config_context
 from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
@@ -17,7 +20,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from ssl_classic import GaussianEM
 from ssl_classic.benchmark import compare, runner
-from ssl_classic.benchmark.cache import digest
+from ssl_classic.benchmark.runner import digest
 
 X, y = load_iris(return_X_y=True)
 QUICK = {"n_draws": 3, "verbose": False}
@@ -144,7 +147,7 @@ def test_the_digest_follows_a_users_module_and_is_the_same_in_a_new_process(tmp_
 
     model = own_module.Mine()
     seen = [digest(model)]
-    script = "import own_module; from ssl_classic.benchmark.cache import digest as d; "
+    script = "import own_module; from ssl_classic.benchmark.runner import digest as d; "
     script += "print(d(own_module.Mine()))"
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     again = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
@@ -186,3 +189,44 @@ def test_warnings_go_to_their_own_fit_on_threads():
         results = compare([Talker(1), Talker(2)], (X, y), client=pool, **QUICK)
     assert results["warning"].tolist() == ["", "UserWarning: one neighbour", ""] * 3
     assert warnings.filters == filters
+
+
+SHIFTY = """
+from sklearn import get_config
+from sklearn.dummy import DummyClassifier
+SETTINGS = {"shift": 0}
+class Shifty(DummyClassifier):
+    answer = 0
+    def predict(self, X):
+        shift = SETTINGS["shift"] + (get_config()["working_memory"] == 7)
+        return [self.answer + shift] * len(X)
+"""
+
+
+@pytest.mark.parametrize("way", ["n_jobs", "processes", "threads"])
+def test_workers_run_the_model_as_it_is_now_and_leave_it_alone(tmp_path, monkeypatch, way):
+    (tmp_path / "shifty.py").write_text(SHIFTY)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "shifty", raising=False)
+    import shifty
+
+    pools = {"processes": ProcessPoolExecutor, "threads": ThreadPoolExecutor}
+    options = {"client": pools[way](2)} if way in pools else {"n_jobs": 2}
+    data, predict = (X[:120], np.repeat([0, 1, 2, 3], [60, 30, 20, 10])), shifty.Shifty.predict
+
+    def accuracy(**options):
+        results = compare(shifty.Shifty(), data, n_draws=1, test_size=0, verbose=False, **options)
+        return 1 - results["transductive_error"][1]
+
+    def check(share):
+        assert accuracy(cache=tmp_path / "cache", **options) == accuracy()
+        assert accuracy() == pytest.approx(share, abs=0.03)
+
+    check(1 / 2)
+    shifty.Shifty.answer = 1
+    check(1 / 4)
+    shifty.SETTINGS["shift"] = 1
+    check(1 / 6)
+    with config_context(working_memory=7):
+        check(1 / 12)
+    assert shifty.Shifty.predict is predict

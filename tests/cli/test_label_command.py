@@ -13,7 +13,7 @@ import pyarrow.parquet
 import pytest
 
 from ssl_classic.benchmark.estimators import named_estimator
-from ssl_classic.cli import main, progress
+from ssl_classic.cli import files, main
 from ssl_classic.datasets import ReadingWarning, read_table
 from tests.text_model import write_text_model
 
@@ -285,8 +285,8 @@ def test_termination_leaves_no_draft(monkeypatch):
 
 @pytest.mark.parametrize("quiet", [False, True])
 def test_a_long_run_shows_its_step(capsys, monkeypatch, quiet):
-    monkeypatch.setattr(progress, "PATIENCE", 0.05)
-    with progress.progress("reading", quiet) as tell:
+    monkeypatch.setattr(files, "PATIENCE", 0.05)
+    with files.progress("reading", quiet) as tell:
         tell("fitting")
         time.sleep(0.4)
     assert ("fitting [00:00]" in capsys.readouterr().err) != quiet

@@ -1,12 +1,17 @@
-"""Choose the reader for a file, hand it the options, and say how it read the columns."""
+"""What the commands share: read a file, say how its columns were read, and show progress."""
 
 import inspect
+import sys
+import threading
 from argparse import Namespace
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import pandas as pd
+from tqdm import tqdm
 
 from ..benchmark.estimators import unused_name
 from ..datasets import FileDataset, FileError, read_edge_list, read_sparse, read_table
@@ -17,6 +22,8 @@ from ..preprocessing.columns import column_kinds
 
 #: These suffixes mean sparse text, but not which dialect.
 SPARSE_SUFFIXES = (".svm", ".dat", ".train", ".test", ".t", ".scale", "")
+#: Seconds before progress is shown.
+PATIENCE = 5.0
 OPTIONS = (
     *("target", "unlabeled", "ignore", "categorical", "header", "separator", "quote"),
     *("escape", "decimal", "encoding", "sheet", "case_sensitive", "pool", "labels"),
@@ -34,11 +41,9 @@ def reader_for(path: str, args: Namespace) -> tuple[Any, str]:
     format = args.format or (suffix[1:] if suffix[1:] in SPARSE_FORMATS else None)
     if args.labels:
         return read_edge_list, "a list of edges"
-    if not format and suffix == ".dat" and is_arff(read_lines(path, args.encoding)[0]):  # KEEL
-        return read_table, "a table"
-    if format in SPARSE_FORMATS or (
-        not format and args.target is None and suffix in SPARSE_SUFFIXES
-    ):
+    is_keel = not format and suffix == ".dat" and is_arff(read_lines(path, args.encoding)[0])
+    is_sparse = not format and not is_keel and args.target is None and suffix in SPARSE_SUFFIXES
+    if is_sparse or format in SPARSE_FORMATS:
         return partial(read_sparse, format=format), "sparse text"
     return read_table, "a table"
 
@@ -55,16 +60,12 @@ def columns_by_kind(data: FileDataset) -> dict[str, list[str]]:
     """Return the names of a table's columns by how they are read, or why they are left out."""
     if not isinstance(data.X, pd.DataFrame):
         return {}
-    kinds = column_kinds([cells for _, cells in data.X.items()])
-    groups, left_out = defaultdict(list), dict(data.left_out)
+    groups, kinds = defaultdict(list), column_kinds([cells for _, cells in data.X.items()])
     for name, (kind, _) in zip(data.X, kinds, strict=True):
-        if kind in ("identifier", "constant"):
-            left_out[name] = kind
-        else:
-            groups[kind].append(name)
-    for name, reason in left_out.items():
+        groups[f"left out: {kind}" if kind in ("identifier", "constant") else kind].append(name)
+    for name, reason in data.left_out.items():
         groups[f"left out: {reason}"].append(name)
-    return dict(groups)
+    return dict(sorted(groups.items(), key=lambda group: ":" in group[0]))
 
 
 def column_lines(columns: dict[str, list[str]]) -> list[str]:
@@ -79,3 +80,25 @@ def new_columns(data: FileDataset, **columns: Any) -> pd.DataFrame:
     """Return columns named after the target, under names that the file does not use."""
     taken = dict.fromkeys(data.rows.columns)
     return pd.DataFrame({unused_name(f"{data.target}_{n}", taken): c for n, c in columns.items()})
+
+
+@contextmanager
+def progress(step: str, quiet: bool) -> Iterator[Callable[[str], None]]:
+    """Show the step and a clock on standard error. Yield the function that names the next step."""
+    look = "{desc} [{elapsed}]"
+    bar = tqdm(desc=step, bar_format=look, delay=PATIENCE, miniters=0, leave=False, disable=quiet)
+    done = threading.Event()
+
+    def tick() -> None:
+        while not done.wait(PATIENCE / 5):
+            bar.update(0)
+
+    (clock := threading.Thread(target=tick, daemon=True)).start()
+    try:
+        yield lambda step: bar.set_description_str(step, refresh=False)
+    finally:
+        done.set()
+        clock.join()
+        bar.close()
+        if not quiet and sys.stderr.isatty():  # erase what a method's own bar left below
+            print(end="\x1b[J", file=sys.stderr, flush=True)
