@@ -1,4 +1,3 @@
-from .animation import animate as animate
 from .boundaries import plot_boundary as plot_boundary
 from .boundaries import plot_data as plot_data
 from .boundaries import plot_grid as plot_grid
@@ -12,9 +11,10 @@ from .methods import plot_graph as plot_graph
 from .methods import plot_margin as plot_margin
 from .methods import plot_method as plot_method
 from .methods import plot_pseudo_labels as plot_pseudo_labels
+from .notebook import animate as animate
+from .notebook import explore as explore
 from .results import plot_assumption_map as plot_assumption_map
 from .results import plot_comparison as plot_comparison
 from .results import plot_critical_difference as plot_critical_difference
 from .results import plot_learning_curve as plot_learning_curve
 from .results import plot_results as plot_results
-from .sliders import explore as explore

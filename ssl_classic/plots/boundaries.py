@@ -1,22 +1,22 @@
 """The data, and what any classifier makes of it."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from sklearn.base import clone, is_regressor
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import clone
 
 import ssl_classic
 
 from ..arrays import Array, Table
+from ..base import class_scores, final_step
 from ..datasets import make_problem
-from ..methods.supervised import LabeledOnly, final_step, supervised_twin
-from .scene import KINDS, Scene
+from ..methods.supervised import LabeledOnly, supervised_twin
+from .scene import KINDS, Scene, fitted
 from .style import literal, look, styled
 
 #: The default rows of the grid, each with few labels, but enough to touch every cluster.
@@ -36,42 +36,15 @@ def six_methods() -> dict[str, Any]:
     }
 
 
-def fitted(model: Any, X: Table, y: Table) -> Any:
-    """Return the model if it is fitted, and otherwise a fitted copy."""
-    if is_regressor(model):
-        raise ValueError(f"These pictures show classes, and {type(model).__name__} is a regressor.")
-    try:
-        check_is_fitted(model)
-    except NotFittedError:
-        return clone(model).fit(X, y)
-    return model
-
-
-def is_training_set(scene: Scene, model: Any) -> bool:
-    """Return whether the scene has the rows and the labels that a transductive fit was given."""
-    final = final_step(model)
-    if len(getattr(final, "transduction_", ())) != len(scene.codes):
-        return False
-    given = getattr(final, "labeled_", scene.labeled)
-    return np.array_equal(scene.codes_of(final.transduction_)[given], scene.codes[given])
-
-
-def answers(scene: Scene, model: Any) -> Array:
-    """Return the class code that the model gives each row of the scene."""
-    if is_training_set(scene, model):
-        return scene.codes_of(final_step(model).transduction_)
-    return scene.codes_of(model.predict(scene.X))
-
-
-@styled
+@styled()
 def plot_data(X: Table, y: Table, ax: Axes | None = None) -> Axes:
     """Show the labeled rows by class, and the unlabeled ones in grey."""
     scene = Scene(X, y, ax)
-    scene.draw_rows()
+    scene.draw_rows(scene.codes)
     return scene.finish(f"{scene.labeled.sum():,} labeled rows of {len(scene.codes):,}")
 
 
-@styled
+@styled()
 def plot_boundary(
     model: Any, X: Table, y: Table, ax: Axes | None = None, *, supervised: Any = True
 ) -> Axes:
@@ -80,21 +53,24 @@ def plot_boundary(
     An unfitted model is copied and fitted on (X, y). ``supervised`` is True for the model's own
     supervised twin, another estimator, or False.
     """
-    model = fitted(model, X, y)
-    scene = Scene(X, y, ax, model)
-    scores = scene.scores(model)
-    scene.draw_regions(scores)
-    scene.draw_rows(answers(scene, model))
-    scene.draw_boundary(scores, "boundary")
+    return _draw_boundaries(Scene(X, y, ax, fitted(model, X, y)), y, supervised)
+
+
+def _draw_boundaries(scene: Scene, y: Table, supervised: Any = True) -> Axes:
+    model = scene.model
+    scene.draw_regions()
+    scene.draw_rows(scene.answers())
+    scene.draw_boundary(scene.scores)
     if supervised is True:
         has_twin = len(set(scene.codes[scene.labeled])) > 1 and not isinstance(model, LabeledOnly)
         supervised = has_twin and supervised_twin(model)
     if supervised is not False:
-        scene.draw_boundary(scene.scores(fitted(supervised, X, y)), "labels alone", **TWIN)
+        twin = fitted(supervised, scene.X, y)
+        scene.draw_boundary(scene.field(partial(class_scores, twin)), "labels alone", **TWIN)
     return scene.finish(type(final_step(model)).__name__)
 
 
-@styled
+@styled()
 def plot_grid(
     estimators: Mapping[str, Any] | Iterable[Any] | None = None,
     datasets: Iterable[Any] | None = None,
@@ -121,13 +97,12 @@ def plot_grid(
     axes = np.reshape(np.asarray(axes), shape)
     for (i, j), ax in np.ndenumerate(axes):
         data, (name, estimator) = datasets[i], list(estimators.items())[j]
-        model = clone(estimator).fit(data.X, data.y)
-        scene = Scene(data.X, data.y, ax, model)
-        plot_boundary(model, data.X, data.y, ax)
+        scene = Scene(data.X, data.y, ax, clone(estimator).fit(data.X, data.y))
+        _draw_boundaries(scene, data.y)
         row = literal(data.name).replace("_", " ")
         ax.set(title="" if i else literal(name), xlabel="", ylabel="" if j else row)
         truth = scene.codes_of(data.y_true)
-        wrong = (answers(scene, model) != truth)[~scene.labeled & (truth >= 0)]
+        wrong = (scene.answers() != truth)[~scene.labeled & (truth >= 0)]
         if len(wrong):
             ax.set_xlabel(f"{wrong.mean():.0%} wrong", labelpad=2)
     if figure is not None and axes.size > 1:  # a single panel has its own

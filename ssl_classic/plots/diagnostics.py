@@ -11,7 +11,7 @@ from ..calibration import expected_calibration_error, reliability
 from .style import COLORS, GREY, axes_or_new, literal, styled
 
 
-@styled
+@styled()
 def plot_history(model: Any, ax: Axes | None = None) -> Axes:
     """Show a fitted model's ``objective_history_``. Dotted lines part the stages of annealing."""
     if not hasattr(model, "objective_history_"):
@@ -35,7 +35,7 @@ def plot_history(model: Any, ax: Axes | None = None) -> Axes:
     return ax
 
 
-@styled
+@styled()
 def plot_reliability(
     model: Any, X: Table, y_true: Table, ax: Axes | None = None, *, n_bins: int = 15
 ) -> Axes:
@@ -55,7 +55,7 @@ def plot_reliability(
     return ax
 
 
-@styled
+@styled()
 def plot_weights(model: Any, ax: Axes | None = None) -> Axes:
     """Show the weight that a fitted ``AutoSSL`` gave to each assumption."""
     if not hasattr(model, "assumption_weights_"):

@@ -16,8 +16,8 @@ from ..arrays import Array, Table, lead
 from ..labels import UNLABELED
 from ..methods.low_density.entropy import EntropyRegularizedLogisticRegression
 from ..preprocessing.scaling import AutoScaler
-from .boundaries import answers, fitted, is_training_set, plot_boundary
-from .scene import KINDS, Scene
+from .boundaries import plot_boundary
+from .scene import KINDS, Scene, fitted
 from .style import GREY, look, styled
 
 MAX_EDGES = 15_000
@@ -30,18 +30,18 @@ def _stage(model: Any, X: Table, y: Table, ax: Any, needs: str, of: str) -> tupl
     if not hasattr(model, needs):
         raise ValueError(f"This picture is of {of}, not of {type(model).__name__}.")
     scene = Scene(X, y, ax, model)
-    if not is_training_set(scene, model):
+    if not scene.is_training_set():
         raise ValueError("This picture shows a fit, so X and y must be the training rows.")
     return scene, model
 
 
-@styled
+@styled()
 def plot_ellipses(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
     """Show the Gaussians of ``GaussianEM`` at one and two standard deviations."""
     scene, model = _stage(model, X, y, ax, "covariances_", "GaussianEM")
     if not isinstance(model.preprocessor_, AutoScaler | None):
         raise ValueError("The Gaussians lie in the space of your transformer. Use plot_boundary.")
-    scene.draw_rows(answers(scene, model))
+    scene.draw_rows(scene.answers())
     angles = np.linspace(0, 2 * np.pi, 100)
     circle, A = np.column_stack([np.cos(angles), np.sin(angles)]), scene.axes
     for c, (mean, code) in enumerate(zip(model.means_ @ A.T, model.component_class_, strict=True)):
@@ -52,11 +52,11 @@ def plot_ellipses(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axe
             color = look(code)["color"]
             scene.ax.plot(*(mean + radius * outline).T, color=color, lw=3.5 / radius, zorder=4)
     scene.keys["1 and 2 s.d."] = Line2D([], [], color=look(0)["color"])
-    scene.draw_boundary(scene.scores(model), "boundary", linewidth=1.5)
+    scene.draw_boundary(scene.scores, linewidth=1.5)
     return scene.finish("The fitted Gaussians")
 
 
-@styled
+@styled()
 def plot_margin(
     model: Any, X: Table, y: Table, ax: Axes | None = None, *, since: Array | None = None
 ) -> Axes:
@@ -65,12 +65,11 @@ def plot_margin(
     ``since`` is the earlier labeling to compare with; by default the one that the search began at.
     """
     scene, model = _stage(model, X, y, ax, "labeling_", "a transductive SVM")
-    scores = scene.scores(model)
-    margin = lead(scores) / (2 if len(scene.classes) == 2 else 1)
+    margin = lead(scene.scores) / (2 if len(scene.classes) == 2 else 1)
     scene.ax.contourf(*scene.grid, margin, [0, 1], colors="0.9")
     scene.draw_level(margin, 1, color="black", linewidth=1.2, linestyle=":")
     scene.draw_rows(scene.codes_of(model.labeling_))
-    scene.draw_boundary(scores, "boundary")
+    scene.draw_boundary(scene.scores)
     scene.keys["margin"] = Line2D([], [], color="black", linewidth=1.2, linestyle=":")
     since = model.initial_labeling_ if since is None else since
     ring = {"marker": "o", "mfc": "none", "mec": "black", "markersize": 10, "zorder": 4}
@@ -78,7 +77,7 @@ def plot_margin(
     return scene.finish("The margin")
 
 
-@styled
+@styled()
 def plot_entropy(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
     """Show the entropy of any probabilistic model's prediction at each place."""
     scene = Scene(X, y, ax, model := fitted(model, X, y))
@@ -88,17 +87,17 @@ def plot_entropy(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes
     style = {"cmap": "Purples", "alpha": 0.75, "interpolation": "bilinear"}
     image = scene.draw_image(H, vmin=0, vmax=np.log(len(scene.classes)), **style)
     _colorbar(scene.ax, image, "entropy")
-    scene.draw_rows(answers(scene, model))
+    scene.draw_rows(scene.answers())
     on_pool = stats.entropy(model.predict_proba(X), axis=1)[~scene.labeled]
     return scene.finish(f"Mean entropy of the pool: {on_pool.mean() if len(on_pool) else 0:.2f}")
 
 
-@styled
+@styled()
 def plot_clusters(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
     """Outline the clusters of ``ClusterThenLabel``, each with its votes by class."""
     scene, model = _stage(model, X, y, ax, "votes_", "ClusterThenLabel")
     clusters = model.cluster_labels_
-    scene.draw_rows(answers(scene, model))
+    scene.draw_rows(scene.answers())
     scene.mark(clusters < 0, "noise", marker="x", color="black", markersize=6, zorder=4)
     span, colors, taken = np.ptp(scene.grid, axis=(1, 2)), scene.colors, scene.points[scene.shown]
     for c in np.unique(clusters[(clusters >= 0) & scene.shown]):
@@ -130,7 +129,7 @@ def plot_clusters(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axe
     return ax
 
 
-@styled
+@styled()
 def plot_graph(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
     """Show a graph method's edges, and how strongly each row has taken a class.
 
@@ -146,7 +145,7 @@ def plot_graph(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
     widths = 0.3 + 1.2 * np.sqrt(edges.data[drawn] / edges.data.max(initial=1e-300))
     scene.ax.add_collection(LineCollection(list(ends), linewidths=widths, colors="0.72", zorder=1))
 
-    codes = answers(scene, model)
+    codes = scene.answers()
     leads = lead(model.class_scores_)[:, None]
     strength = np.sqrt(leads / (np.quantile(leads, 0.9) or 1)).clip(0.25, 1)
     colors = 1 - strength * (1 - scene.colors[codes])
@@ -158,7 +157,7 @@ def plot_graph(model: Any, X: Table, y: Table, ax: Axes | None = None) -> Axes:
     return scene.finish("Labels on the graph")
 
 
-@styled
+@styled()
 def plot_pseudo_labels(
     model: Any, X: Table, y: Table, ax: Axes | None = None, *, n_rounds: int | None = None
 ) -> Axes:
@@ -168,15 +167,15 @@ def plot_pseudo_labels(
     """
     scene, model = _stage(model, X, y, ax, "labeled_iter_", "self-training")
     codes, rounds = model.pseudo_labels_, model.labeled_iter_
-    n_rounds, scores = n_rounds or max(1, rounds.max()), scene.scores(model)
+    n_rounds = n_rounds or max(1, rounds.max())
     scale = ScalarMappable(BoundaryNorm(np.arange(n_rounds + 1) + 0.5, 256), colormaps["viridis"])
-    scene.draw_regions(scores)
+    scene.draw_regions()
     waiting = (codes == UNLABELED) & ~scene.labeled
     scene.mark(waiting, "unlabeled", color=GREY, marker="x", markersize=4)
     scene.draw_shaded(codes, scale.to_rgba(rounds))
     scene.draw_labeled()
     scene.keys["pseudo-labeled"] = Line2D([], [], ls="", marker="o", color="#21918c", ms=5)
-    scene.draw_boundary(scores, "boundary")
+    scene.draw_boundary(scene.scores)
     bar = _colorbar(scene.ax, scale, "round")
     bar.set_ticks(range(1, n_rounds + 1, 1 + n_rounds // 8))
     bar.minorticks_off()

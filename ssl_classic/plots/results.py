@@ -12,20 +12,16 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from ..parameters import check_choice
-from .style import COLORS, DIVERGING, GREY, axes_or_new, literal, look, styled
+from .style import COLORS, GREY, axes_or_new, literal, look, styled
 
 SIZES = {"n_labeled": "Labeled rows", "n_unlabeled": "Unlabeled rows"}
 ROWS = {"transductive": "on the unlabeled rows", "inductive": "on new rows"}
 BASELINE = "LabeledOnly"
 
 
-@styled
+@styled()
 def plot_comparison(
-    results: pd.DataFrame,
-    ax: Axes | None = None,
-    *,
-    kind: str = "transductive",
-    metric: str = "error",
+    results: Any, ax: Axes | None = None, *, kind: str = "transductive", metric: str = "error"
 ) -> Axes:
     """Show each method's error in every draw, its mean, and the mean of its supervised twin.
 
@@ -56,7 +52,7 @@ def plot_comparison(
     return ax
 
 
-@styled
+@styled()
 def plot_learning_curve(
     results: pd.DataFrame, ax: Axes | None = None, *, kind: str | None = None, metric: str = "error"
 ) -> Axes:
@@ -87,7 +83,7 @@ def plot_learning_curve(
     return ax
 
 
-@styled
+@styled()
 def plot_assumption_map(results: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Show each method's error without and with the unlabeled rows as each knob turns.
 
@@ -104,7 +100,7 @@ def plot_assumption_map(results: pd.DataFrame, ax: Axes | None = None) -> Axes:
     alone, both = alone.loc[methods].to_numpy(), both.loc[methods].to_numpy()
     gains = np.clip(both, best, np.fmax(alone, best)) - both
     ax = axes_or_new(ax, _map_size(results))
-    image = ax.imshow(gains, cmap=DIVERGING, vmin=-12, vmax=12, aspect="auto")
+    image = ax.imshow(gains, cmap="RdBu", vmin=-12, vmax=12, aspect="auto")
     ax.figure.colorbar(image, ax=ax, pad=0.01, aspect=12, label="Points lost (red), gained (blue)")
     for (i, j), gain in np.ndenumerate(gains):
         text = f"{alone[i, j]:.0f}→{both[i, j]:.0f}".replace("nan", "n/a")
@@ -120,7 +116,7 @@ def plot_assumption_map(results: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-@styled
+@styled()
 def plot_critical_difference(tests: Any, ax: Axes | None = None) -> Axes:
     """Draw Demšar's diagram of what ``rank_tests`` returns.
 
@@ -150,7 +146,7 @@ def plot_critical_difference(tests: Any, ax: Axes | None = None) -> Axes:
     return ax
 
 
-@styled
+@styled()
 def plot_results(results: Any, *, kind: str | None = None, metric: str = "error") -> Figure:
     """Return a figure, outside pyplot, with the plot that suits each data set, or rank tests."""
     panels: list[tuple[Any, Any, tuple[float, float]]]

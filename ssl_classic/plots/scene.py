@@ -1,6 +1,7 @@
 """The rows of a data set on a plane, and the layers that every picture of a model is made of."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,13 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from scipy.ndimage import gaussian_filter
 from scipy.spatial import KDTree
+from sklearn.base import clone, is_regressor
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Array, Sparse, Table, is_sparse, take_rows
-from ..base import class_scores
+from ..base import class_scores, final_step
 from ..labels import UNLABELED, encode_against, encode_labels
 from ..solvers.components import principal_components
 from .style import GREY, axes_or_new, literal, look
@@ -28,11 +32,22 @@ KINDS: dict[str, dict[str, Any]] = {
 }
 
 
+def fitted(model: Any, X: Table, y: Table) -> Any:
+    """Return the model if it is fitted, and otherwise a fitted copy."""
+    if is_regressor(model):
+        raise ValueError(f"These pictures show classes, and {type(model).__name__} is a regressor.")
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        return clone(model).fit(X, y)
+    return model
+
+
 class Scene:
-    """X and y, ready to be drawn on an Axes. More than two features are projected by PCA."""
+    """X, y and a fitted model, to be drawn. More than two features are projected by PCA."""
 
     def __init__(self, X: Table, y: Table, ax: Axes | None = None, model: Any = None) -> None:
-        self.X, (given, codes) = X, encode_labels(y)
+        self.X, self.model, (given, codes) = X, model, encode_labels(y)
         self.classes = getattr(model, "classes_", given)  # positive-only labels lack a class
         if not set(given.tolist()) <= set(self.classes.tolist()):
             raise ValueError(f"y has classes that the model lacks. It has {self.classes.tolist()}.")
@@ -57,6 +72,7 @@ class Scene:
         low = np.maximum(low - margin, np.where(low < 0, -np.inf, 0))  # counts stay non-negative
         self.grid = np.meshgrid(*np.linspace(low, high + margin, RESOLUTION).T)
         self.ax = axes_or_new(ax, (7.5, 5.5))
+        self.colors = np.array([to_rgb(look(code)["color"]) for code in range(len(self.classes))])
         self.keys: dict[str, Any] = {}
 
     def field(self, function: Callable[[Table], Array]) -> Array:
@@ -79,17 +95,32 @@ class Scene:
         values = function(Sparse(rows) if is_sparse(self.X) else rows)
         return np.reshape(values, (RESOLUTION, RESOLUTION, -1))
 
-    def scores(self, model: Any) -> Array:
-        """Return the field of a model's class scores."""
-        return self.field(lambda rows: class_scores(model, rows))
+    @cached_property
+    def scores(self) -> Array:
+        """The field of the model's class scores."""
+        return self.field(lambda rows: class_scores(self.model, rows))
+
+    def is_training_set(self) -> bool:
+        """Return whether these are the rows and the labels that a transductive fit was given."""
+        final = final_step(self.model)
+        if len(getattr(final, "transduction_", ())) != len(self.codes):
+            return False
+        given = getattr(final, "labeled_", self.labeled)
+        return np.array_equal(self.codes_of(final.transduction_)[given], self.codes[given])
+
+    def answers(self) -> Array:
+        """Return the class code that the model gives each row."""
+        if self.is_training_set():
+            return self.codes_of(final_step(self.model).transduction_)
+        return self.codes_of(self.model.predict(self.X))
 
     def codes_of(self, labels: Table) -> Array:
         """Return the index in ``classes`` of each label."""
         return encode_against(self.classes, labels)
 
-    def draw_rows(self, inferred: Array | None = None, kind: str = "inferred") -> None:
+    def draw_rows(self, inferred: Array) -> None:
         """Draw given labels large and outlined, ``inferred`` codes small, the rest in grey."""
-        codes = self.codes if inferred is None else np.where(self.labeled, self.codes, inferred)
+        codes = np.where(self.labeled, self.codes, inferred)
         # A few small dots are easy to miss.
         size: dict[str, Any] = {"markersize": 8} if len(codes) <= 60 else {}
         grey, small = KINDS["unlabeled"] | size, KINDS["inferred"] | size
@@ -98,7 +129,7 @@ class Scene:
             self.mark((codes == code) & ~self.labeled, None, **look(code), **small)
         self.draw_labeled()
         if np.any((codes != UNLABELED) & ~self.labeled):
-            self.keys[kind] = Line2D([], [], ls="", **look(0), **small)
+            self.keys["inferred"] = Line2D([], [], ls="", **look(0), **small)
 
     def draw_shaded(self, codes: Array, colors: Array) -> None:
         """Draw the rows that have a code in their class's shape, each in a colour of its own."""
@@ -121,7 +152,7 @@ class Scene:
             (line,) = self.ax.plot(*self.points[rows & self.shown].T, ls="", **style)
             self.keys |= {key: line} if key else {}
 
-    def draw_boundary(self, scores: Array, key: str, **style: Any) -> None:
+    def draw_boundary(self, scores: Array, key: str = "boundary", **style: Any) -> None:
         """Draw the line where the highest of a field's scores changes hands."""
         width = 2.5 if len(self.classes) < 4 else 1.2
         style = {"color": "black", "linewidth": width, "linestyle": "-", **style}
@@ -138,20 +169,15 @@ class Scene:
             plural: Any = {f"{name}s": [value] for name, value in style.items()}
             self.ax.contour(*self.grid, values, [level], zorder=4, **plural)
 
-    def draw_regions(self, scores: Array) -> None:
+    def draw_regions(self) -> None:
         """Tint each place with the colour of its highest score."""
-        self.draw_image(0.87 + 0.13 * self.colors[scores.argmax(axis=2)])
+        self.draw_image(0.87 + 0.13 * self.colors[self.scores.argmax(axis=2)])
 
     def draw_image(self, values: Array, **style: Any) -> Any:
         """Fill the background from a field."""
         x, y = self.grid
         extent = (x.min(), x.max(), y.min(), y.max())
         return self.ax.imshow(values, origin="lower", extent=extent, aspect="auto", **style)
-
-    @property
-    def colors(self) -> Array:
-        """The (K, 3) colours of the classes."""
-        return np.array([to_rgb(look(code)["color"]) for code in range(len(self.classes))])
 
     def finish(self, title: str) -> Axes:
         """Set the limits, the title and a legend, which is hidden if the figure has other Axes."""

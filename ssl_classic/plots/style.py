@@ -1,17 +1,11 @@
 """One look for every picture: safe for colour-blind eyes, and legible on a projector."""
 
-import io
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from PIL import Image
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 #: The palette of Okabe and Ito (2008), with its faint yellow last.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
@@ -19,8 +13,6 @@ COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#00
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">")
 #: For unlabeled rows and baselines.
 GREY = "#767676"
-#: From harm in red to gain in blue.
-DIVERGING = "RdBu"
 
 SETTINGS: dict[Any, Any] = {
     "font.size": 13,
@@ -34,21 +26,17 @@ SETTINGS: dict[Any, Any] = {
 }
 
 
-def styled(plot: Callable[P, T]) -> Callable[P, T]:
+@contextmanager
+def styled() -> Iterator[None]:
     """Draw with ``SETTINGS``, and leave the user's own settings as they were."""
-
-    @wraps(plot)
-    def in_style(*args: P.args, **kwargs: P.kwargs) -> T:
-        # rc_context would restore every setting, and so undo the interactive mode that Jupyter
-        # turns on at the first figure. No later figure would be shown.
-        before = {name: matplotlib.rcParams[name] for name in SETTINGS}
-        matplotlib.rcParams.update(SETTINGS)
-        try:
-            return plot(*args, **kwargs)
-        finally:
-            matplotlib.rcParams.update(before)
-
-    return in_style
+    # rc_context would restore every setting, and so undo the interactive mode that Jupyter turns
+    # on at the first figure. No later figure would be shown.
+    before = {name: matplotlib.rcParams[name] for name in SETTINGS}
+    matplotlib.rcParams.update(SETTINGS)
+    try:
+        yield
+    finally:
+        matplotlib.rcParams.update(before)
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (7, 5)) -> Axes:
@@ -59,18 +47,6 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (7, 5)) -> Axes:
     import matplotlib.pyplot as plt
 
     return plt.subplots(figsize=size, layout="constrained")[1]
-
-
-def as_image(figure: Any) -> Image.Image:
-    """Render a figure in 256 colours, which keeps a notebook small."""
-    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
-    return Image.frombytes("RGBA", size, pixels).convert("RGB").quantize(method=1)
-
-
-def as_png(image: Image.Image) -> bytes:
-    """Return the bytes of a PNG file."""
-    image.save(file := io.BytesIO(), "png")
-    return file.getvalue()
 
 
 def look(i: int) -> dict[str, Any]:

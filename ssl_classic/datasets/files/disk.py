@@ -87,7 +87,7 @@ def read_lines(path: FilePath, encoding: str | None = None) -> tuple[pa.Array, s
     except LookupError:
         raise FileError(path, None, f"there is no encoding called {encoding!r}.") from None
     lines = text.removeprefix("\ufeff").encode().splitlines(keepends=True)
-    return pa.array(lines or ["\n"], pa.large_string()), encoding
+    return pa.array(lines or [b"\n"], pa.large_string()), encoding
 
 
 def as_plain_text(cell: Any) -> Any:
