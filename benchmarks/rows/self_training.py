@@ -20,7 +20,6 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 
 from ssl_classic import LabeledOnly, SelfTraining, UncertaintyAwareSelfTraining, hide_labels
 from ssl_classic.calibration import expected_calibration_error
-from ssl_classic.preprocessing import AutoScaler
 from ssl_classic.pseudo_labels import Threshold
 
 from ..harness import Figure, blobs, book_error, error, load_npz, speedup, timed
@@ -33,7 +32,7 @@ ABLATIONS = {
     "no balancing": {"balance_rounds": 0},
     "none of the three": {**NO_GATE, "negative_labels": False, "balance_rounds": 0},
     "linear kernel": {"kernel": "linear"},
-    "the setting for pixels": {"preprocessing": AutoScaler(), "dropout": 0.1},
+    "pseudo-labels at full weight": {"pseudo_label_weight": 1},
 }
 SUPERVISED = {"positive_uncertainty": 0, "negative_labels": False}
 

@@ -10,6 +10,7 @@ With l labels and u other rows, of which the share pi is positive, c = l / (l + 
 
 import math
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,7 @@ def estimate_prior(s: Array, is_labeled: Array, l: int, u: int) -> float:
     return float((l / median - l) / u)
 
 
+@dataclass(eq=False, repr=False)
 class PositiveUnlabeled(WrapperMixin, SemiSupervisedClassifier):
     """Tell one labeled class from the rest, given a random sample of it and unlabeled rows.
 
@@ -125,34 +127,22 @@ class PositiveUnlabeled(WrapperMixin, SemiSupervisedClassifier):
     (['spam', 'not spam'], 0.3)
     """
 
+    estimator: Any = None
+    prior: float | None = None
+    _: KW_ONLY
+    n_estimators: int = 10
+    sample_ratio: Any = "auto"
+    smoothing: float | None = None
+    correction: str = "sigmoid"
+    negative_class: Any = None
+    preprocessing: Any = "auto"
+    random_state: Seed = None
+
     _algorithm = "learning from positive and unlabeled rows (Elkan and Noto 2008)"
     _published = {"n_estimators": 1, "sample_ratio": None, "smoothing": 0, "correction": "mean"}
     _resolved_in = {"estimator": "estimator"}
     _score_kind = "probabilities"
     _accepts_sparse = True
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        prior: float | None = None,
-        *,
-        n_estimators: int = 10,
-        sample_ratio: Any = "auto",
-        smoothing: float | None = None,
-        correction: str = "sigmoid",
-        negative_class: Any = None,
-        preprocessing: Any = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.prior = prior
-        self.n_estimators = n_estimators
-        self.sample_ratio = sample_ratio
-        self.smoothing = smoothing
-        self.correction = correction
-        self.negative_class = negative_class
-        self.preprocessing = preprocessing
-        self.random_state = random_state
 
     def _fit_scores(self, X: Table, codes: Array, **fit_params: Any) -> Array:
         self._check_parameters()

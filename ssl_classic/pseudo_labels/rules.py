@@ -1,6 +1,7 @@
 """The built-in rules."""
 
 import math
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,11 @@ def balancing_rounds(rule: Selection | None) -> int:
     return max((part.rounds or 0 for part in parts if isinstance(part, Balanced)), default=0)
 
 
+@dataclass(eq=False, repr=False)
 class Threshold(Rule):
     """Trust the rows whose top probability is at least ``threshold``."""
 
-    def __init__(self, threshold: float = 0.9) -> None:
-        self.threshold = threshold
+    threshold: float = 0.9
 
     def select(self, candidates: Candidates, among: Array) -> Array:
         check_real("threshold", self.threshold, 0, 1, "[]")
@@ -37,6 +38,7 @@ class Threshold(Rule):
         return among & (candidates.scores.max(axis=1) >= self.threshold)
 
 
+@dataclass(eq=False, repr=False)
 class Margin(Rule):
     """Trust the rows whose margin is at least ``margin``.
 
@@ -47,23 +49,23 @@ class Margin(Rule):
     inside :class:`Balanced`.
     """
 
-    def __init__(self, margin: float = 0.1) -> None:
-        self.margin = margin
+    margin: float = 0.1
 
     def select(self, candidates: Candidates, among: Array) -> Array:
         check_real("margin", self.margin)
         return among & (candidates.margins >= self.margin)
 
 
+@dataclass(eq=False, repr=False)
 class TopK(Rule):
     """Trust the ``k`` most confident rows, overall or of each predicted class.
 
     With ``per_class``, ``k`` may list a number for each class.
     """
 
-    def __init__(self, k: Any = 10, *, per_class: bool = False) -> None:
-        self.k = k
-        self.per_class = per_class
+    k: Any = 10
+    _: KW_ONLY
+    per_class: bool = False
 
     def select(self, candidates: Candidates, among: Array) -> Array:
         check_choice("per_class", self.per_class, [False, True])
@@ -74,15 +76,16 @@ class TopK(Rule):
         return candidates.best(groups, quotas)
 
 
+@dataclass(eq=False, repr=False)
 class Quantile(Rule):
     """Trust the rows above a quantile of confidence, overall or in each predicted class.
 
     ``Quantile(0.8)`` takes the most confident fifth, rounded up.
     """
 
-    def __init__(self, quantile: float = 0.8, *, per_class: bool = False) -> None:
-        self.quantile = quantile
-        self.per_class = per_class
+    quantile: float = 0.8
+    _: KW_ONLY
+    per_class: bool = False
 
     def select(self, candidates: Candidates, among: Array) -> Array:
         check_real("quantile", self.quantile, 0, 1)
@@ -92,6 +95,7 @@ class Quantile(Rule):
         return candidates.best(groups, quotas)
 
 
+@dataclass(eq=False, repr=False)
 class Balanced(Rule):
     """Cut each class's picks, least confident first, to what the scarcest class can match.
 
@@ -107,18 +111,11 @@ class Balanced(Rule):
         No class is cut below this many rows, so that a class with no picks cannot stop the rest.
     """
 
-    def __init__(
-        self,
-        rule: Selection | None = None,
-        *,
-        proportions: Any = "equal",
-        rounds: int | None = None,
-        floor: int = 1,
-    ) -> None:
-        self.rule = rule
-        self.proportions = proportions
-        self.rounds = rounds
-        self.floor = floor
+    rule: Selection | None = None
+    _: KW_ONLY
+    proportions: Any = "equal"
+    rounds: int | None = None
+    floor: int = 1
 
     def select(self, candidates: Candidates, among: Array) -> Array:
         check_integer("floor", self.floor, 0)
@@ -141,6 +138,7 @@ def _class_shares(proportions: Any, candidates: Candidates) -> Array:
     return np.asarray(check_shares("proportions", proportions, K))
 
 
+@dataclass(eq=False, repr=False)
 class Curriculum(Rule):
     """Label a growing share of every class, easiest rows first: the default rule.
 
@@ -149,8 +147,7 @@ class Curriculum(Rule):
     ranks matter: margins and badly calibrated probabilities serve as well as good ones.
     """
 
-    def __init__(self, step: float = 0.25) -> None:
-        self.step = step
+    step: float = 0.25
 
     def select(self, candidates: Candidates, among: Array) -> Array:
         check_real("step", self.step, 0, 1, "(]")
@@ -163,6 +160,7 @@ class Curriculum(Rule):
         return candidates.best(candidates.groups(among), quotas - held)
 
 
+@dataclass(eq=False, repr=False)
 class Edited(Rule):
     """Keep the picks whose graph neighbours agree with them: SETRED (Li and Zhou 2005).
 
@@ -178,20 +176,12 @@ class Edited(Rule):
         Always keep a pick with no cut edge; apply ``AutoScaler``. The paper does neither.
     """
 
-    def __init__(
-        self,
-        rule: Selection | None = None,
-        significance: float = 0.1,
-        *,
-        n_neighbors: int = 20,
-        keep_unanimous: bool = True,
-        scale: bool = True,
-    ) -> None:
-        self.rule = rule
-        self.significance = significance
-        self.n_neighbors = n_neighbors
-        self.keep_unanimous = keep_unanimous
-        self.scale = scale
+    rule: Selection | None = None
+    significance: float = 0.1
+    _: KW_ONLY
+    n_neighbors: int = 20
+    keep_unanimous: bool = True
+    scale: bool = True
 
     def select(self, candidates: Candidates, among: Array) -> Array:
         check_real("significance", self.significance, 0, 1, "(]")

@@ -165,23 +165,23 @@ def select(rule: Selection, candidates: Candidates, among: Array | None = None) 
     return mask
 
 
+@dataclass(eq=False, repr=False)
 class Both(Rule):
     """``first & second``: the second rule chooses among the rows that the first passes."""
 
-    def __init__(self, first: Selection, second: Selection) -> None:
-        self.first = first
-        self.second = second
+    first: Selection
+    second: Selection
 
     def select(self, candidates: Candidates, among: Array) -> Array:
         return select(self.second, candidates, select(self.first, candidates, among))
 
 
+@dataclass(eq=False, repr=False)
 class Either(Rule):
     """``first | second``: the rows that either rule picks."""
 
-    def __init__(self, first: Selection, second: Selection) -> None:
-        self.first = first
-        self.second = second
+    first: Selection
+    second: Selection
 
     def select(self, candidates: Candidates, among: Array) -> Array:
         return select(self.first, candidates, among) | select(self.second, candidates, among)

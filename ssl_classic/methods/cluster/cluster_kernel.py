@@ -10,6 +10,7 @@ The kernel has seen no label, so leaving one out changes only this small system,
 prediction without label i is Y_i - alpha_i / H_ii.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +28,7 @@ from .kernels import ComponentKernel, DistanceKernel, Kernel, KMeansKernel, Line
 MAX_LABELS = 10_000
 
 
+@dataclass(eq=False, repr=False)
 class ClusterKernel(SemiSupervisedClassifier):
     """Kernel ridge on the labeled rows, with a kernel that is learned from all rows.
 
@@ -63,6 +65,12 @@ class ClusterKernel(SemiSupervisedClassifier):
     array([0, 0, 0, 1, 1, 1])
     """
 
+    kernel: str | Kernel = "auto"
+    _: KW_ONLY
+    ridge: float = 0.1
+    intercept_variance: float = 0.2
+    preprocessing: Any = "auto"
+
     _algorithm = (
         "this library's own kernel ridge regression on a kernel learned from all rows, after "
         "Chapelle, Weston and Schölkopf (2002) and Zhou and Belkin (2011)"
@@ -70,19 +78,6 @@ class ClusterKernel(SemiSupervisedClassifier):
     _published = {"kernel": "graph"}
     _score_kind = "margins"
     _accepts_sparse = True
-
-    def __init__(
-        self,
-        kernel: str | Kernel = "auto",
-        *,
-        ridge: float = 0.1,
-        intercept_variance: float = 0.2,
-        preprocessing: Any = "auto",
-    ) -> None:
-        self.kernel = kernel
-        self.ridge = ridge
-        self.intercept_variance = intercept_variance
-        self.preprocessing = preprocessing
 
     def _fit_scores(self, X: Matrix, codes: Array) -> Array:
         check_real("ridge", self.ridge, 1e-8)

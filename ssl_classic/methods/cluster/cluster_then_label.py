@@ -3,6 +3,7 @@
 p(k | cluster c) = votes_ck / sum_j votes_cj,    votes_ck = labeled rows of class k in c
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -49,6 +50,7 @@ def fit_first_steps(clusterer: Any, X: Table) -> tuple[Any, Table, Any]:
     return first, first.fit_transform(X), clusterer[-1]
 
 
+@dataclass(eq=False, repr=False)
 class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
     """Label whole clusters by the majority vote of their labeled rows.
 
@@ -107,6 +109,17 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
     ['a', 'a', 'a', 'b', 'b', 'b']
     """
 
+    clusterer: Any = None
+    _: KW_ONLY
+    n_clusters: str | int | None = "auto"
+    n_components: str | int | None = "auto"
+    tfidf: str | float = "auto"
+    class_shares: Table = "auto"
+    break_ties: bool = True
+    fallback: str = "nearest"
+    preprocessing: Any = "auto"
+    random_state: Seed = None
+
     _algorithm = "cluster-then-label with a majority vote (Zhu and Goldberg 2009)"
     _published = {
         "n_clusters": None,
@@ -119,29 +132,6 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
     _resolved_in = {"clusterer": "clusterer"}  # stays None: n_clusters etc. describe it
     _score_kind = "probabilities"
     _accepts_sparse = True
-
-    def __init__(
-        self,
-        clusterer: Any = None,
-        *,
-        n_clusters: str | int | None = "auto",
-        n_components: str | int | None = "auto",
-        tfidf: str | float = "auto",
-        class_shares: Table = "auto",
-        break_ties: bool = True,
-        fallback: str = "nearest",
-        preprocessing: Any = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.clusterer = clusterer
-        self.n_clusters = n_clusters
-        self.n_components = n_components
-        self.tfidf = tfidf
-        self.class_shares = class_shares
-        self.break_ties = break_ties
-        self.fallback = fallback
-        self.preprocessing = preprocessing
-        self.random_state = random_state
 
     def _inner(self) -> Any:
         return KMeans() if self.clusterer is None else self.clusterer

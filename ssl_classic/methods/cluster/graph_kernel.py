@@ -8,7 +8,7 @@ at x and nearly constant elsewhere; a higher power p makes it smooth.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 from scipy import sparse
@@ -55,6 +55,7 @@ def favour_mutual(A: Sparse, one_sided: float) -> Sparse:
     return sparse.csr_array(A.multiply(A.T).sqrt() + one_sided * (A + A.T))
 
 
+@dataclass(eq=False, repr=False)
 class GraphKernel(Kernel):
     """The regularised Laplacian kernel of a nearest-neighbour graph.
 
@@ -77,24 +78,14 @@ class GraphKernel(Kernel):
         ``n_neighbors``. A new row takes the mean of its neighbours on this graph.
     """
 
-    def __init__(
-        self,
-        n_neighbors: int = 15,
-        *,
-        weights: str = "distance",
-        power: int = 2,
-        epsilon: float | None = None,
-        sharpness: float = 4.0,
-        one_sided: float = 0.01,
-        graph: KNNGraph | None = None,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.weights = weights
-        self.power = power
-        self.epsilon = epsilon
-        self.sharpness = sharpness
-        self.one_sided = one_sided
-        self.graph = graph
+    n_neighbors: int = 15
+    _: KW_ONLY
+    weights: str = "distance"
+    power: int = 2
+    epsilon: float | None = None
+    sharpness: float = 4.0
+    one_sided: float = 0.01
+    graph: KNNGraph | None = None
 
     def on_training_rows(self, function: Expansion, X: Matrix) -> Array:
         return np.asarray(function.coef[self._graph.node_of_row_] + function.offset)

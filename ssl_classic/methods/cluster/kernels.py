@@ -7,7 +7,7 @@ treated as one more point. It and the l labeled rows are called the *anchors*.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -104,17 +104,18 @@ class LinearKernel(Kernel):
         return self._features, self._anchors.T @ weights
 
 
+@dataclass(eq=False, repr=False)
 class ComponentKernel(LinearKernel):
     """The inner product of two rows' leading principal components."""
 
-    def __init__(self, n_components: int = 10) -> None:
-        self.n_components = n_components
+    n_components: int = 10
 
     def _learn_features(self, X: Matrix) -> Callable[[Matrix], Matrix]:
         check_integer("n_components", self.n_components)
         return principal_components(X, self.n_components).apply
 
 
+@dataclass(eq=False, repr=False)
 class KMeansKernel(LinearKernel):
     """The chance that two rows lie in the same cluster, with k-means read as a Gaussian mixture.
 
@@ -122,9 +123,9 @@ class KMeansKernel(LinearKernel):
     max(3, k / 2) principal components, and ends in the first ``n_components``.
     """
 
-    def __init__(self, n_clusters: int = 8, *, n_components: int = 100) -> None:
-        self.n_components = n_components
-        self.n_clusters = n_clusters
+    n_clusters: int = 8
+    _: KW_ONLY
+    n_components: int = 100
 
     def _learn_features(self, X: Matrix) -> Callable[[Matrix], Matrix]:
         check_integer("n_clusters", self.n_clusters)
@@ -146,15 +147,15 @@ class KMeansKernel(LinearKernel):
         )
 
 
+@dataclass(eq=False, repr=False)
 class DistanceKernel(Kernel):
     """k(a, b) = exp(-d(a, b) / (width * the median of d)).
 
     ``metric="sqeuclidean"`` is the RBF kernel. "cityblock", for dense rows, is the Laplace kernel.
     """
 
-    def __init__(self, width: float = 1.0, metric: str = "sqeuclidean") -> None:
-        self.width = width
-        self.metric = metric
+    width: float = 1.0
+    metric: str = "sqeuclidean"
 
     def _learn(self, X: Matrix, labeled: Array) -> Array:
         check_real("width", self.width, ends="()")

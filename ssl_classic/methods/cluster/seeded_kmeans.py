@@ -11,6 +11,7 @@ k-means prefers clusters of equal size. So by default a row goes to the class wi
 within the clusters: Bayes' rule for spherical Gaussians.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,7 @@ def closeness(X: Matrix, means: Array) -> Array:
     return logits(X, offsets, midpoints.mean() - midpoints)
 
 
+@dataclass(eq=False, repr=False)
 class SeededKMeans(IterativeClassifier):
     """k-means with one cluster for each class, whose starting means come from the labels.
 
@@ -73,27 +75,18 @@ class SeededKMeans(IterativeClassifier):
            [9.]])
     """
 
+    constrained: bool = True
+    _: KW_ONLY
+    use_shares: bool = True
+    class_shares: Table = None
+    max_iter: int = 300
+    preprocessing: Any = "auto"
+    verbose: bool = False
+
     _algorithm = "k-means seeded with the labeled rows (Basu, Banerjee and Mooney 2002)"
     _published = {"use_shares": False}
     _score_kind = "margins"
     _accepts_sparse = True
-
-    def __init__(
-        self,
-        constrained: bool = True,
-        *,
-        use_shares: bool = True,
-        class_shares: Table = None,
-        max_iter: int = 300,
-        preprocessing: Any = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.constrained = constrained
-        self.use_shares = use_shares
-        self.class_shares = class_shares
-        self.max_iter = max_iter
-        self.preprocessing = preprocessing
-        self.verbose = verbose
 
     def _steps(self, X: Matrix, codes: Array, sample_weight: Array | None = None) -> Steps:
         for name in ("constrained", "use_shares"):

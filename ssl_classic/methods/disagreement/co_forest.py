@@ -12,6 +12,7 @@ At the start e' = 1/2 and, as in the authors' code, W' = min(u / 10, 100) for u 
 """
 
 import math
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,7 @@ def verdict(counts: Array, own: Array) -> tuple[Array, Array]:
     return others.argmax(axis=1), others.max(axis=1) / np.maximum(others.sum(axis=1), 1)
 
 
+@dataclass(eq=False, repr=False)
 class CoForest(Committee):
     """A random forest whose trees label rows for one another, and then vote.
 
@@ -81,6 +83,17 @@ class CoForest(Committee):
     array([0, 0, 0, 0, 1, 1, 1, 1])
     """
 
+    estimator: Any = None
+    n_estimators: int = 100
+    _: KW_ONLY
+    threshold: float = 0.5
+    stratify: bool = True
+    class_shares: Table = None
+    max_iter: int = 50
+    preprocessing: Any = "auto"
+    random_state: Seed = None
+    verbose: bool = False
+
     _algorithm = "Co-Forest (Li and Zhou 2007)"
     _published = {
         "estimator": DecisionTreeClassifier(criterion="entropy", max_features="log2"),
@@ -90,29 +103,6 @@ class CoForest(Committee):
     }
     _accepts_sparse = True
     _why_nothing = "too few rows pass the threshold, or too few labels are out of bag."
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        n_estimators: int = 100,
-        *,
-        threshold: float = 0.5,
-        stratify: bool = True,
-        class_shares: Table = None,
-        max_iter: int = 50,
-        preprocessing: Any = "auto",
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.threshold = threshold
-        self.stratify = stratify
-        self.class_shares = class_shares
-        self.max_iter = max_iter
-        self.preprocessing = preprocessing
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _inner(self) -> Any:
         return ExtraTreeClassifier() if self.estimator is None else self.estimator

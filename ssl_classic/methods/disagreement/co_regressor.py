@@ -8,6 +8,7 @@ its squared error on Omega, the k labeled rows nearest to x. With h' the regress
 In each round, each regressor hands its best row with Delta > 0 to the other.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,7 @@ class Learner:
         self.distances[rows] = np.take_along_axis(distances, order, axis=1)
 
 
+@dataclass(eq=False, repr=False)
 class CoRegressor(SemiSupervisedRegressor):
     """Co-training for regression: the mean of two k-NN regressors that have taught each other.
 
@@ -110,24 +112,15 @@ class CoRegressor(SemiSupervisedRegressor):
     array([0.5, 0.5, 0.5, 7.5, 7.5, 7.5])
     """
 
-    _algorithm = "COREG, co-training of two nearest-neighbour regressors (Zhou and Li 2005)"
+    n_neighbors: int = 3
+    _: KW_ONLY
+    orders: tuple[float, float] = (2, 5)
+    pool_size: int = 100
+    max_iter: int = 100
+    preprocessing: Any = "auto"
+    random_state: Seed = None
 
-    def __init__(
-        self,
-        n_neighbors: int = 3,
-        *,
-        orders: tuple[float, float] = (2, 5),
-        pool_size: int = 100,
-        max_iter: int = 100,
-        preprocessing: Any = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.orders = orders
-        self.pool_size = pool_size
-        self.max_iter = max_iter
-        self.preprocessing = preprocessing
-        self.random_state = random_state
+    _algorithm = "COREG, co-training of two nearest-neighbour regressors (Zhou and Li 2005)"
 
     def _fit_values(self, X: Any, y: Array) -> Array:
         self._check_parameters()

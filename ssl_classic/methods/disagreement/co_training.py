@@ -7,6 +7,7 @@ Predictions multiply:
     p(y | x)  is proportional to  prod_v p_v(y | x_v).
 """
 
+from dataclasses import KW_ONLY, dataclass
 from itertools import count
 from typing import Any
 
@@ -48,6 +49,7 @@ def take_view(X: Table, view: Any) -> Table:
         raise ValueError(f"views holds {view!r}, which are not columns of X: {error}") from error
 
 
+@dataclass(eq=False, repr=False)
 class CoTraining(Committee):
     """Classifiers on different views of the rows label rows for one another.
 
@@ -94,6 +96,19 @@ class CoTraining(Committee):
     ['a', 'a', 'a', 'b', 'b', 'b']
     """
 
+    estimator: Any = None
+    views: Any = None
+    _: KW_ONLY
+    add_whole: bool = True
+    selection: Selection | None = None
+    veto: bool = True
+    pool_size: int | None = None
+    class_shares: Table = None
+    max_iter: int = 50
+    tol: float = 0.01
+    random_state: Seed = None
+    verbose: bool = False
+
     _algorithm = "co-training (Blum and Mitchell 1998)"
     _published = {
         "selection": TopK(1, per_class=True),
@@ -105,33 +120,6 @@ class CoTraining(Committee):
     }
     _accepts_sparse = True
     _why_nothing = "the selection passed no row. Loosen the rule."
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        views: Any = None,
-        *,
-        add_whole: bool = True,
-        selection: Selection | None = None,
-        veto: bool = True,
-        pool_size: int | None = None,
-        class_shares: Table = None,
-        max_iter: int = 50,
-        tol: float = 0.01,
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.views = views
-        self.add_whole = add_whole
-        self.selection = selection
-        self.veto = veto
-        self.pool_size = pool_size
-        self.class_shares = class_shares
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _takes_any_X(self) -> bool:
         return self.views is not None or self.estimator is not None

@@ -11,6 +11,7 @@ least size that allows an update.
 """
 
 import math
+from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from typing import Any
 
@@ -28,6 +29,7 @@ def update_size(e: float, last_e: float, last_size: int, n_agreed: int) -> int:
     return math.ceil(last_e * last_size / e - 1) if last_size > e / (last_e - e) else 0
 
 
+@dataclass(eq=False, repr=False)
 class TriTraining(Committee):
     """Three classifiers from bootstrap samples teach one another, and then vote.
 
@@ -60,23 +62,15 @@ class TriTraining(Committee):
     ['low', 'low', 'low', 'high', 'high', 'high']
     """
 
+    estimator: Any = None
+    _: KW_ONLY
+    stratify: bool = True
+    max_iter: int = 50
+    random_state: Seed = None
+    verbose: bool = False
+
     _algorithm = "tri-training (Zhou and Li 2005)"
     _published = {"stratify": False}
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        stratify: bool = True,
-        max_iter: int = 50,
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.stratify = stratify
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _inputs(self, X: Table, codes: Array | None = None) -> list[Table]:
         return [X] * 3

@@ -11,6 +11,7 @@ labels, and add  mu l max(1, lambda) KL(q || mean p),  which ties the mean predi
 their class shares q.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -56,6 +57,7 @@ def entropy_loss(
     return supervised + weight * float(H.sum(dtype=float)) + balance * divergence, Z
 
 
+@dataclass(eq=False, repr=False)
 class EntropyRegularizedLogisticRegression(IterativeClassifier):
     """Logistic regression that also minimises the entropy of its unlabeled predictions.
 
@@ -105,35 +107,22 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
     array([0])
     """
 
+    entropy_weight: float = 1.0
+    _: KW_ONLY
+    C: float = 30.0
+    balance_weight: float = 3.0
+    class_shares: Table = None
+    cap_pool: bool = True
+    annealing: tuple[float, ...] = (0.25, 0.5)
+    max_iter: int = 1000
+    tol: float = 1e-6
+    preprocessing: Any = "auto"
+    verbose: bool = False
+
     _algorithm = "minimum entropy logistic regression (Grandvalet and Bengio 2005)"
     _published = {"balance_weight": 0, "cap_pool": False, "annealing": ()}
     _unlabeled_weight = "entropy_weight"
     _accepts_sparse = True
-
-    def __init__(
-        self,
-        entropy_weight: float = 1.0,
-        *,
-        C: float = 30.0,
-        balance_weight: float = 3.0,
-        class_shares: Table = None,
-        cap_pool: bool = True,
-        annealing: tuple[float, ...] = (0.25, 0.5),
-        max_iter: int = 1000,
-        tol: float = 1e-6,
-        preprocessing: Any = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.entropy_weight = entropy_weight
-        self.C = C
-        self.balance_weight = balance_weight
-        self.class_shares = class_shares
-        self.cap_pool = cap_pool
-        self.annealing = annealing
-        self.max_iter = max_iter
-        self.tol = tol
-        self.preprocessing = preprocessing
-        self.verbose = verbose
 
     def _steps(self, X: Matrix, codes: Array, sample_weight: Array | None = None) -> Steps:
         self._check_parameters()

@@ -7,6 +7,7 @@ labeling known, the whole branch is dropped. CVXPY solves each SVM.
 """
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
 from typing import Any
 
@@ -101,6 +102,7 @@ def unavoidable_loss(problem: Problem, node: Solution, child: Array, gram: Array
     return float(np.sum(np.maximum(0, 1 - y * (f + shift)) ** 2) / (2 * s + 1 / cost))
 
 
+@dataclass(eq=False, repr=False)
 class ExactTransductiveSVM(BaseTransductiveSVM):
     """The global optimum of :class:`TransductiveSVM`'s objective, for a small pool.
 
@@ -138,6 +140,17 @@ class ExactTransductiveSVM(BaseTransductiveSVM):
     (['left', 'left', 'left', 'right', 'right', 'right'], True)
     """
 
+    kernel: str = "linear"
+    C: float | None = None
+    C_unlabeled: float | None = None
+    class_balance: Any = None
+    _: KW_ONLY
+    gamma: float | None = None
+    penalize_intercept: bool | None = None
+    max_nodes: int = 50_000
+    preprocessing: Any = "auto"
+    verbose: bool = False
+
     _algorithm = (
         "the semi-supervised SVM by branch and bound (Chapelle, Sindhwani and Keerthi 2006)"
     )
@@ -146,29 +159,6 @@ class ExactTransductiveSVM(BaseTransductiveSVM):
         "The labeling is not proven optimal: see lower_bound_. Raise max_nodes or, if fewer steps "
         "were taken, lower C, which kept CVXPY from solving accurately."
     )
-
-    def __init__(
-        self,
-        kernel: str = "linear",
-        C: float | None = None,
-        C_unlabeled: float | None = None,
-        class_balance: Any = None,
-        *,
-        gamma: float | None = None,
-        penalize_intercept: bool | None = None,
-        max_nodes: int = 50_000,
-        preprocessing: Any = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.kernel = kernel
-        self.C = C
-        self.C_unlabeled = C_unlabeled
-        self.class_balance = class_balance
-        self.gamma = gamma
-        self.penalize_intercept = penalize_intercept
-        self.max_nodes = max_nodes
-        self.preprocessing = preprocessing
-        self.verbose = verbose
 
     def _steps(self, X: Matrix, codes: Array, sample_weight: Array | None = None) -> Steps:
         check_integer("max_nodes", self.max_nodes)

@@ -14,6 +14,7 @@ their loss. The search alternates the two moves while C* rises from near zero.
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import repeat
 from typing import Any
@@ -132,6 +133,7 @@ class BaseTransductiveSVM(IterativeClassifier):
             self.transduction_ = self.labeling_
 
 
+@dataclass(eq=False, repr=False)
 class TransductiveSVM(BaseTransductiveSVM):
     """A support vector machine that also chooses the labels of the unlabeled rows.
 
@@ -209,6 +211,30 @@ class TransductiveSVM(BaseTransductiveSVM):
     ['left', 'left', 'left', 'left', 'right', 'right', 'right', 'right']
     """
 
+    kernel: str = "linear"
+    C: float | None = None
+    C_unlabeled: float | None = None
+    class_balance: Any = None
+    _: KW_ONLY
+    loss: str = "squared_hinge"
+    gamma: float | None = None
+    penalize_intercept: bool | None = None
+    balance_weight: float | None = None
+    max_switches: int | None = None
+    annealing_start: float | None = None
+    annealing_rate: float = 3.0
+    anneal_by_share: bool = False
+    stage_tol: float | None = None
+    diffusion: float = 0.995
+    n_restarts: int | None = None
+    max_search_rows: float | None = None
+    max_landmarks: int = 2000
+    max_iter: int = 10_000
+    tol: float = 1e-6
+    preprocessing: Any = "auto"
+    random_state: Seed = None
+    verbose: bool = False
+
     _algorithm = "the transductive support vector machine, by label switching (Joachims 1999)"
     _published = {
         "loss": "hinge",
@@ -225,55 +251,6 @@ class TransductiveSVM(BaseTransductiveSVM):
         "max_search_rows": np.inf,
         "max_landmarks": MAX_LANDMARKS,
     }
-
-    def __init__(
-        self,
-        kernel: str = "linear",
-        C: float | None = None,
-        C_unlabeled: float | None = None,
-        class_balance: Any = None,
-        *,
-        loss: str = "squared_hinge",
-        gamma: float | None = None,
-        penalize_intercept: bool | None = None,
-        balance_weight: float | None = None,
-        max_switches: int | None = None,
-        annealing_start: float | None = None,
-        annealing_rate: float = 3.0,
-        anneal_by_share: bool = False,
-        stage_tol: float | None = None,
-        diffusion: float = 0.995,
-        n_restarts: int | None = None,
-        max_search_rows: float | None = None,
-        max_landmarks: int = 2000,
-        max_iter: int = 10_000,
-        tol: float = 1e-6,
-        preprocessing: Any = "auto",
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.kernel = kernel
-        self.C = C
-        self.C_unlabeled = C_unlabeled
-        self.class_balance = class_balance
-        self.loss = loss
-        self.gamma = gamma
-        self.penalize_intercept = penalize_intercept
-        self.balance_weight = balance_weight
-        self.max_switches = max_switches
-        self.annealing_start = annealing_start
-        self.annealing_rate = annealing_rate
-        self.anneal_by_share = anneal_by_share
-        self.stage_tol = stage_tol
-        self.diffusion = diffusion
-        self.n_restarts = n_restarts
-        self.max_search_rows = max_search_rows
-        self.max_landmarks = max_landmarks
-        self.max_iter = max_iter
-        self.tol = tol
-        self.preprocessing = preprocessing
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _steps(self, X: Matrix, codes: Array, sample_weight: Array | None = None) -> Steps:
         self._check_parameters(X.shape[0])

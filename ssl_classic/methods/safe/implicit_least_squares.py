@@ -13,6 +13,7 @@ L(f) is |f - f*|^2 plus a constant, and a projection comes no farther from any p
 whatever the true labels are, L does not rise.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from ...solvers.precision import centred
 from ...solvers.softmax import logits
 
 
+@dataclass(eq=False, repr=False)
 class ImplicitlyConstrainedLeastSquares(IterativeClassifier):
     """A least squares classifier that the unlabeled rows can only improve.
 
@@ -64,25 +66,17 @@ class ImplicitlyConstrainedLeastSquares(IterativeClassifier):
     (array([0.12]), 63)
     """
 
+    alpha: float = 0.3
+    _: KW_ONLY
+    max_iter: int = 1000
+    tol: float = 1e-4
+    preprocessing: Any = "auto"
+    verbose: bool = False
+
     _algorithm = "the projected, implicitly constrained least squares of Krijthe and Loog (2017)"
     _published = {"alpha": 0}
     _score_kind = "margins"
     _accepts_sparse = True
-
-    def __init__(
-        self,
-        alpha: float = 0.3,
-        *,
-        max_iter: int = 1000,
-        tol: float = 1e-4,
-        preprocessing: Any = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.alpha = alpha
-        self.max_iter = max_iter
-        self.tol = tol
-        self.preprocessing = preprocessing
-        self.verbose = verbose
 
     def _steps(self, X: Matrix, codes: Array, sample_weight: Array | None = None) -> Steps:
         check_real("alpha", self.alpha)

@@ -3,8 +3,9 @@
 Each has ``passes(X)``, the (M, n, K) logits of its M passes. Targets are cells, as in ``losses``.
 """
 
+import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -15,15 +16,6 @@ from ...base.scores import led_by
 from ...preprocessing.hidden_layer import Features
 from ...solvers.softmax import fit_linear, logits
 from .losses import sigmoid_loss, softmax_loss
-
-
-class Batch(NamedTuple):
-    """A round's training rows, the labeled ones first. A bootstrap keeps the ``strata`` apart."""
-
-    rows: Array
-    cells: Array
-    weights: Array
-    strata: Array
 
 
 @dataclass
@@ -38,9 +30,8 @@ class LinearEnsemble:
     def passes(self, phi: Matrix) -> Array:
         """Return the logits of the rows phi(x), stored class by class."""
         M, K, d = self.coef.shape
-        Z = np.ascontiguousarray(self.coef.reshape(M * K, d).astype(phi.dtype) @ phi.T)
-        Z += self.intercept.reshape(M * K, 1)
-        return Z.reshape(M, K, -1).transpose(0, 2, 1)
+        Z = logits(phi, self.coef.reshape(M * K, d).astype(phi.dtype), self.intercept.ravel())
+        return Z.T.reshape(M, K, -1).transpose(0, 2, 1)
 
     def mean_model(self) -> tuple[Array, Array]:
         """Return the mean weights and intercepts: under dropout, the undisturbed model."""
@@ -49,7 +40,7 @@ class LinearEnsemble:
     def probabilities(self, phi: Matrix) -> Array:
         """Answer for rows phi(x) with the mean model."""
         W, b = self.mean_model()
-        Z = logits(phi, W.astype(phi.dtype), b.astype(phi.dtype)).astype(float)
+        Z = logits(phi, W.astype(phi.dtype), b).astype(float)
         return expit(Z) if self.multilabel else softmax(Z, axis=1)
 
     def predict_proba(self, X: Matrix) -> Array:
@@ -60,100 +51,98 @@ class LinearEnsemble:
 
 
 @dataclass
-class LinearFitter:
-    """Fits a :class:`LinearEnsemble` to rows of ``X``, which holds phi(x), under the exact loss.
-
-    It bags, unless :meth:`draw_noise` has been called.
-    """
-
-    X: Matrix
-    features: Features
-    multilabel: bool
-    C: float
-    tol: float
-    n_passes: int
-    seed: int
-    sample_weight: Array
-    masks: Array | None = None
-
-    def draw_noise(self, rate: float, order: Array, labeled: Array, n_copies: int) -> None:
-        """Drop features of every row, and of ``n_copies`` copies of the ``labeled`` ones.
-
-        The noise is drawn once: L-BFGS needs a fixed objective, and the rounds can then settle.
-        """
-        rng = np.random.default_rng(self.seed)
-        self.masks = dropout_masks(self.n_passes, self.X.shape[1], rate, rng)
-        self.noisy = self.X[np.append(order, np.tile(labeled, n_copies))]
-        self.place, self.n_labeled, self.n_copies = np.argsort(order), len(labeled), n_copies
-        drop_inputs(self.noisy, rate, rng)
-
-    def fit(self, batch: Batch, previous: Any) -> tuple[Any, Array]:
-        """Return the model, and its probabilities of all rows."""
-        rows, cells, weights, strata = batch
-        weights = weights * self.sample_weight[rows]
-        if self.masks is None:
-            X, rng, M = self.X[rows], np.random.default_rng(self.seed), self.n_passes
-            draws = (np.bincount(bootstrap(strata, rng), minlength=len(rows)) for _ in range(M))
-            fits = [self._fit(X, cells, weights * counts, None) for counts in draws]
-            coef, intercept = map(np.array, zip(*fits, strict=True))
-        else:
-            l, copies = self.n_labeled, np.arange(len(self.place), self.noisy.shape[0])
-            source = np.append(np.tile(np.arange(l), self.n_copies), np.arange(l, len(rows)))
-            W, b = self._fit(
-                self.noisy[np.append(copies, self.place[rows[l:]])],
-                cells[source],
-                weights[source] / np.where(source < l, self.n_copies, 1),
-                previous and previous.mean_model(),  # saves half of the steps
-            )
-            coef, intercept = W * self.masks[:, None], np.tile(b, (self.n_passes, 1))
-        model = LinearEnsemble(self.features, coef, intercept, self.multilabel)
-        return model, model.probabilities(self.X)
-
-    def _fit(self, X: Matrix, cells: Array, weights: Array, start: Any) -> Any:
-        loss = (sigmoid_loss if self.multilabel else softmax_loss)(cells, weights.astype(X.dtype))
-        K, penalty = cells.shape[1], 1 / self.C
-        return fit_linear(X, loss, K, penalty, start=start, tol=self.tol, max_iter=5000)[:2]
-
-
-@dataclass
 class BaggedEnsemble:
     """Fitted classifiers, each from its own resample. Log probabilities stand in for logits."""
 
     members: list[Member]
 
     def passes(self, X: Table) -> Array:
-        P = np.array([member.scores(X) for member in self.members], dtype=float)
-        return np.log(np.maximum(P, 1e-300))
+        return np.log(np.maximum([h.scores(X) for h in self.members], 1e-300, dtype=float))
 
     def predict_proba(self, X: Table) -> Array:
-        return np.mean([member.predict_proba(X) for member in self.members], axis=0)
+        return np.mean([h.predict_proba(X) for h in self.members], axis=0)
 
     def scores(self, X: Table) -> Array:
         """Return the mean probabilities, led by the vote where a member has its own threshold."""
-        P = np.array([member.predict_proba(X) for member in self.members])
+        P = np.array([h.predict_proba(X) for h in self.members])
         one_hot = np.eye(P.shape[2], dtype=bool)
-        votes = one_hot[np.array([member.predict(X) for member in self.members])]
+        votes = one_hot[np.array([h.predict(X) for h in self.members])]
         is_tuned = np.any((P * votes).sum(axis=2) < P.max(axis=2), axis=0)
         return led_by(one_hot[votes.sum(axis=0).argmax(axis=1)] & is_tuned[:, None], P.mean(axis=0))
 
 
+def with_targets(cells: Array) -> Array:
+    """Return the rows that have a positive label, followed by those with only negative ones."""
+    top = cells.max(axis=1)
+    return np.append(np.flatnonzero(top == 1), np.flatnonzero(top == 0))
+
+
 @dataclass
-class BaggingFitter:
-    """Fits copies of any classifier with probabilities, which learn from positive labels only."""
+class Fitter:
+    """Bags a user's classifier, which learns from positive labels only.
 
+    ``ups`` holds the parameters, ``X`` is what the passes read, and ``order`` is the order in which
+    the rows draw random numbers.
+    """
+
+    ups: Any
     X: Table
-    trainer: Trainer
-    n_passes: int
-    seed: int
+    order: Array
+    is_given: Array
+    fit_params: dict[str, Any]
 
-    def fit(self, batch: Batch, previous: Any) -> tuple[Any, Array]:
-        """Return the model, and its scores of all rows."""
-        rng, codes = np.random.default_rng(self.seed), batch.cells.argmax(axis=1)
+    def fit(self, cells: Array, weights: Array, previous: Any) -> tuple[Any, Array]:
+        """Return the ensemble for the rows' cells and weights, and its scores of all rows."""
+        trainer = Trainer(self.ups.estimator, self.ups.classes_, self.X, self.fit_params)
         model = BaggedEnsemble([])
-        for seed in rng.integers(2**31, size=self.n_passes).tolist():
-            i = bootstrap(batch.strata, rng)
-            model.members.append(self.trainer.fit(batch.rows[i], codes[i], batch.weights[i], seed))
+        for rows, seed in self._resamples(cells):
+            model.members.append(trainer.fit(rows, cells[rows].argmax(axis=1), weights[rows], seed))
         return model, model.scores(self.X)
+
+    def _resamples(self, cells: Array) -> list[tuple[Array, int]]:
+        """Return M bootstrap samples, stratified by class and kind of label, and their seeds."""
+        rows = self.order[with_targets(cells[self.order])]
+        rng, strata = np.random.default_rng(self.ups.random_state_), 1 * self.is_given[rows]
+        if not self.ups.multilabel_:
+            strata += 2 * (cells[rows] == 1) @ np.arange(1, cells.shape[1] + 1)
+        seeds = rng.integers(2**31, size=self.ups.n_passes).tolist()
+        return [(rows[bootstrap(strata, rng)], seed) for seed in seeds]
+
+
+@dataclass
+class LinearFitter(Fitter):
+    """Fits linear models of X = phi(x) under the exact loss, with dropout or by bagging."""
+
+    features: Features
+
+    def __post_init__(self) -> None:
+        """Draw the noise once: L-BFGS needs a fixed objective, and the rounds can then settle."""
+        if self.ups.spread_ == "dropout":
+            M, rng = self.ups.n_passes, np.random.default_rng(self.ups.random_state_)
+            self.masks = dropout_masks(M, self.X.shape[1], self.ups.dropout, rng)
+            # A single noisy copy would lose part of what a few labels say.
+            self.copies = np.where(self.is_given, min(M, math.ceil(1000 / self.is_given.sum())), 1)
+            self.source = np.repeat(self.order, self.copies[self.order])
+            self.noisy = self.X[self.source]
+            drop_inputs(self.noisy, self.ups.dropout, rng)
+
+    def fit(self, cells: Array, weights: Array, previous: Any) -> tuple[Any, Array]:
+        weights = weights * self.fit_params.get("sample_weight", 1)
+        if self.ups.spread_ == "dropout":
+            rows = self.source[used := with_targets(cells[self.source])]
+            start = previous and previous.mean_model()  # saves half of the steps
+            W, b = self._fit(self.noisy[used], cells[rows], (weights / self.copies)[rows], start)
+            coef, intercept = W * self.masks[:, None], np.tile(b, (len(self.masks), 1))
+        else:
+            fits = [self._fit(self.X[i], cells[i], weights[i]) for i, _ in self._resamples(cells)]
+            coef, intercept = map(np.array, zip(*fits, strict=True))
+        model = LinearEnsemble(self.features, coef, intercept, self.ups.multilabel_)
+        return model, model.probabilities(self.X)
+
+    def _fit(self, X: Matrix, cells: Array, weights: Array, start: Any = None) -> Any:
+        ups, K = self.ups, cells.shape[1]
+        loss = (sigmoid_loss if ups.multilabel_ else softmax_loss)(cells, weights.astype(X.dtype))
+        return fit_linear(X, loss, K, 1 / ups.C, start=start, tol=ups.solver_tol, max_iter=5000)[:2]
 
 
 def drop_inputs(X: Matrix, rate: float, rng: np.random.Generator) -> None:

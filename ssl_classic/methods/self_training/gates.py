@@ -49,25 +49,17 @@ def moments(Z: Array, multilabel: bool = False) -> Moments:
     return Moments(P.mean(axis=0), P.std(axis=0, ddof=1))
 
 
-def pool_moments(
-    model: Any, X: Table, pool: Array, T: float, multilabel: bool, is_thread_safe: bool
-) -> tuple[Moments, Moments]:
+def pool_moments(model: Any, X: Table, pool: Array, T: float, multilabel: bool) -> list[Moments]:
     """Return the moments of the rows ``pool`` at temperatures 1 and T, block by block."""
 
     def of_block(block: slice) -> Array:
         Z = model.passes(take_rows(X, pool[block]))
         return np.array([moments(Z, multilabel), moments(Z / T, multilabel)], dtype=float)
 
-    each: Any = in_threads if is_thread_safe else map
-    sharp, soft = np.concatenate(list(each(of_block, row_blocks(len(pool), 1, 4096))), axis=2)
-    return Moments(*sharp), Moments(*soft)
-
-
-def as_cells(codes: Array) -> Array:
-    """Return the (n, K) cells of class codes: all -1 for an unlabeled row."""
-    cells = (codes[:, None] == np.arange(codes.max() + 1)).astype(np.int8)
-    cells[codes == UNLABELED] = UNLABELED
-    return cells
+    # A user's classifier may not be safe to call from threads.
+    each: Any = map if hasattr(model, "members") else in_threads
+    blocks = list(each(of_block, row_blocks(len(pool), 1, 4096)))
+    return [Moments(*both) for both in np.concatenate(blocks, axis=2)]
 
 
 def choose_classes(

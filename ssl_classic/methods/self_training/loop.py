@@ -19,6 +19,7 @@ from ...base.adapter import check_classifier, tags_of
 from ...labels import UNLABELED, class_counts, encode_against, encode_cells
 from ...parameters import check_integer, check_real
 from ...pseudo_labels import warn_of_no_pseudo_labels
+from ..softmax_regression import SoftmaxRegression
 
 
 class Round(NamedTuple):
@@ -54,9 +55,10 @@ def has_settled(answers: list[Array], n_before: float, n_now: float, tol: float)
 class SelfTrainingLoop(WrapperMixin, IterativeClassifier):
     """The base of methods that retrain one model on its own pseudo-labels."""
 
+    estimator: Any
     max_iter: int
     tol: float
-    pseudo_label_weight: float
+    pseudo_label_weight: Any
 
     def _self_train(
         self,
@@ -107,11 +109,15 @@ class SelfTrainingLoop(WrapperMixin, IterativeClassifier):
             warn_of_no_pseudo_labels(why_nothing(), stacklevel=6)
         return best.scores
 
+    def _inner(self) -> Any:
+        return SoftmaxRegression(tol=1e-4) if self.estimator is None else self.estimator
+
     def _open_pool(self, codes: Array, sample_weight: Array | None) -> Array:
         """Check what the loop needs, and return the rows that lack a label and have a weight."""
         check_integer("max_iter", self.max_iter)
         check_real("tol", self.tol)
-        check_real("pseudo_label_weight", self.pseudo_label_weight)
+        weight = 1 if self.pseudo_label_weight is None else self.pseudo_label_weight
+        check_real("pseudo_label_weight", weight)
         if tags_of(self._inner()).estimator_type == "regressor":
             raise ValueError(
                 "estimator must be a classifier. A regressor already fits its own predictions "
@@ -119,7 +125,7 @@ class SelfTrainingLoop(WrapperMixin, IterativeClassifier):
             )
         check_classifier(self._inner())
         self._given = codes != UNLABELED
-        weights = self.pseudo_label_weight * (1 if sample_weight is None else sample_weight)
+        weights = weight * (1 if sample_weight is None else sample_weight)
         return np.flatnonzero(~self.labeled_ & (weights > 0))
 
     def _adopt(self, chosen: Round, number: int) -> None:

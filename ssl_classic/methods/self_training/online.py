@@ -19,6 +19,7 @@ steps and the loop.
 """
 
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -47,6 +48,7 @@ SOURCES = {
 WEIGHTED = ("perceptron", "averaged_perceptron", "pa1", "pa2")
 
 
+@dataclass(eq=False, repr=False)
 class OnlineClassifier(SemiSupervisedClassifier):
     """A margin classifier that learns row by row, for self-training on large sparse data.
 
@@ -96,40 +98,26 @@ class OnlineClassifier(SemiSupervisedClassifier):
     array([[0.5, 0. ]])
     """
 
+    algorithm: str = "pa1"
+    C: float = 1.0
+    _: KW_ONLY
+    alpha: float = 0.9
+    degree: int = 2
+    fit_intercept: bool = True
+    scale: bool = True
+    n_passes: int = 10
+    shuffle: bool = True
+    preprocessing: Any = "auto"
+    n_scaling_rows: int = 50
+    random_state: Seed = None
+
     _score_kind = "margins"
     _accepts_sparse = True
     _published = {"n_passes": 1, "shuffle": False}
-    _algorithm: Any = property(
-        lambda self: f"the online learner {self.algorithm!r} ({SOURCES.get(self.algorithm)})"
-    )
-    _early: tuple[Matrix, Array, Array] | None
 
-    def __init__(
-        self,
-        algorithm: str = "pa1",
-        C: float = 1.0,
-        *,
-        alpha: float = 0.9,
-        degree: int = 2,
-        fit_intercept: bool = True,
-        scale: bool = True,
-        n_passes: int = 10,
-        shuffle: bool = True,
-        preprocessing: Any = "auto",
-        n_scaling_rows: int = 50,
-        random_state: Seed = None,
-    ) -> None:
-        self.algorithm = algorithm
-        self.C = C
-        self.alpha = alpha
-        self.degree = degree
-        self.fit_intercept = fit_intercept
-        self.scale = scale
-        self.n_passes = n_passes
-        self.shuffle = shuffle
-        self.preprocessing = preprocessing
-        self.n_scaling_rows = n_scaling_rows
-        self.random_state = random_state
+    @property
+    def _algorithm(self) -> str:  # type: ignore[override]
+        return f"the online learner {self.algorithm!r} ({SOURCES.get(self.algorithm)})"
 
     @own_threads()
     def partial_fit(

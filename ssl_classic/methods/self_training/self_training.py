@@ -10,6 +10,7 @@ already sit at the minimum of the second sum, and so would a regressor given its
 
 import copy
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -33,7 +34,6 @@ from ...pseudo_labels import (
     select,
     warn_of_no_pseudo_labels,
 )
-from ..softmax_regression import SoftmaxRegression
 from .loop import Round, SelfTrainingLoop, disagreement, no_labels
 
 
@@ -46,6 +46,7 @@ def hold_out(rows: Array, codes: Array, fraction: float) -> Array:
     return np.sort(rows[is_held])
 
 
+@dataclass(eq=False, repr=False)
 class SelfTraining(SelfTrainingLoop):
     """Fit, pseudo-label the most confident rows, and fit again until nothing changes.
 
@@ -115,45 +116,25 @@ class SelfTraining(SelfTrainingLoop):
     ['low', 'low', 'low', 'high', 'high', 'high']
     """
 
+    estimator: Any = None
+    selection: Selection | None = None
+    drop_rate: float = 0.1
+    max_iter: int = 50
+    _: KW_ONLY
+    keep: bool = True
+    tol: float = 0.01
+    pseudo_label_weight: float = 1.0
+    class_shares: Table = None
+    early_stopping: bool = False
+    validation_fraction: float = 0.25
+    patience: int = 3
+    scoring: Any = "balanced_accuracy"
+    random_state: Seed = None
+    verbose: bool = False
+
     _algorithm = "self-training (Yarowsky 1995; Zhu and Goldberg 2009, section 2.5)"
     _published = {"selection": Threshold(), "drop_rate": 0, "tol": 0}
     _published |= {"pseudo_label_weight": 1.0, "early_stopping": False}
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        selection: Selection | None = None,
-        drop_rate: float = 0.1,
-        max_iter: int = 50,
-        *,
-        keep: bool = True,
-        tol: float = 0.01,
-        pseudo_label_weight: float = 1.0,
-        class_shares: Table = None,
-        early_stopping: bool = False,
-        validation_fraction: float = 0.25,
-        patience: int = 3,
-        scoring: Any = "balanced_accuracy",
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.selection = selection
-        self.drop_rate = drop_rate
-        self.max_iter = max_iter
-        self.keep = keep
-        self.tol = tol
-        self.pseudo_label_weight = pseudo_label_weight
-        self.class_shares = class_shares
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.patience = patience
-        self.scoring = scoring
-        self.random_state = random_state
-        self.verbose = verbose
-
-    def _inner(self) -> Any:
-        return SoftmaxRegression(tol=1e-4) if self.estimator is None else self.estimator
 
     def _rule(self) -> Selection:
         return Curriculum() if self.selection is None else self.selection
@@ -227,6 +208,7 @@ class SelfTraining(SelfTrainingLoop):
 
     def _check_parameters(self) -> None:
         check_real("drop_rate", self.drop_rate, 0, 1)
+        check_real("pseudo_label_weight", self.pseudo_label_weight)
         check_choice("keep", self.keep, [False, True])
         check_choice("early_stopping", self.early_stopping, [False, True])
         check_real("validation_fraction", self.validation_fraction, 0, 1, "()")

@@ -11,30 +11,27 @@ gradient, and ``ensembles`` makes the stochastic passes.
 """
 
 import math
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.utils import Tags
 
-from ...arrays import Array, Matrix, Seed, Table
+from ...arrays import Array, Seed, Table
 from ...base import Steps
 from ...base.members import Trainer, row_order, shrink_shares
 from ...class_shares import check_shares
 from ...labels import UNLABELED, class_counts
 from ...parameters import check_choice, check_integer, check_real
 from ...preprocessing.hidden_layer import Features
-from ...preprocessing.scaling import AutoScaler
 from ...pseudo_labels import Balanced
-from ..softmax_regression import SoftmaxRegression
-from .ensembles import BaggingFitter, Batch, LinearFitter
-from .gates import Gate, as_cells, choose_cells, choose_classes, pool_moments
+from .ensembles import Fitter, LinearFitter
+from .gates import Gate, Moments, choose_cells, choose_classes, pool_moments
 from .loop import Round, SelfTrainingLoop, no_labels
 from .multilabel import MultiLabelClassifier
 
-#: With fewer features than this, dropping one removes the signal instead of perturbing it.
-DROPOUT_FEATURES = 20
 
-
+@dataclass(eq=False, repr=False)
 class UncertaintyAwareSelfTraining(MultiLabelClassifier, SelfTrainingLoop):
     """Self-training with positive and negative pseudo-labels, gated by confidence and by spread.
 
@@ -48,16 +45,14 @@ class UncertaintyAwareSelfTraining(MultiLabelClassifier, SelfTrainingLoop):
     kernel : "auto", "linear", "rbf" or float in [0, 1], default="auto"
         t in phi(x) = (sqrt(t) x, sqrt(1 - t) h(x)), where h is a fixed hidden layer of RBF units.
         "linear" is 1 and "rbf" 0. "auto" is ``AutoScaler``'s sparsity, which is 1 for word counts.
-    gamma, n_units : optional
-        The kernel of h is exp(-gamma |a - b|^2). By default 1 / gamma is the 0.4 quantile of the
-        squared distances, and there are max(300, 10 K) units for K classes.
+    gamma : float, optional
+        h has max(300, 10 K) units of the kernel exp(-gamma |a - b|^2), for K classes. By default
+        1 / gamma is the 0.4 quantile of the squared distances.
     spread : {"auto", "dropout", "bagging"}, default="auto"
         What differs between passes. "auto" is dropout if phi has 20 features or more.
     n_passes : int, default=10
-    dropout : float, default=0.2
+    dropout : float, default=0.1
         The share of features that are zeroed, in training and in each pass.
-    n_copies : int, optional
-        The noisy copies of each of the l labeled rows; by default min(n_passes, ceil(1000 / l)).
     positive_confidence : float, optional
         tau_p, the least mean probability of a positive label: 0.7, or 0.5 for a multi-label y.
     positive_uncertainty : float, default=0.1
@@ -75,16 +70,14 @@ class UncertaintyAwareSelfTraining(MultiLabelClassifier, SelfTrainingLoop):
         Divides the logits when negative labels are chosen.
     balance : {"expected", "equal"}, default="expected"
     balance_rounds : int, default=9
-        In this many first rounds the positive labels of most spread are cut until the classes
-        have the shares expected in the pool, or equal shares as in the paper.
-    balance_floor : int, optional
-        No class is cut below this many; by default ceil(l / 2K), half a class's true labels.
-    balance_until : float, default=0.1
-        Go on balancing while less than this share of the pool has a class.
+        In this many first rounds the positive labels of most spread are cut to the shares expected
+        in the pool, but not below l / 2K for l labels; or as in the paper to equal shares, but not
+        below 25. "expected" goes on while less than a tenth of the pool has a class.
     class_shares : array-like of shape (K,), optional
         Of the unlabeled rows. By default they are estimated.
-    pseudo_label_weight : float, default=1
-        The weight of a row that has no true label. It multiplies ``fit``'s ``sample_weight``.
+    pseudo_label_weight : float, optional
+        The weight of each of the u rows with no true label; it multiplies ``sample_weight``. By
+        default min(1, l / u), so that the pool weighs as much as the labels; 1 with ``estimator``.
     C : float, default=300
         The inverse penalty, as in :class:`~ssl_classic.SoftmaxRegression`.
     max_iter : int, default=50
@@ -93,7 +86,7 @@ class UncertaintyAwareSelfTraining(MultiLabelClassifier, SelfTrainingLoop):
     solver_tol : float, default=1e-3
         A round's fit ends when a step gains less than this share of the objective.
     preprocessing : "auto", None or transformer, default="auto"
-        "auto" gives the columns equal ranges. It is None if ``estimator`` or ``gamma`` is given.
+        "auto" is None if ``estimator`` or ``gamma`` is given.
     random_state : int, RandomState or None
     verbose : bool, default=False
 
@@ -122,130 +115,97 @@ class UncertaintyAwareSelfTraining(MultiLabelClassifier, SelfTrainingLoop):
     ['low', 'low', 'low', 'high', 'high', 'high']
     """
 
+    estimator: Any = None
+    _: KW_ONLY
+    kernel: str | float = "auto"
+    gamma: float | None = None
+    spread: str = "auto"
+    n_passes: int = 10
+    dropout: float = 0.1
+    positive_confidence: float | None = None
+    positive_uncertainty: float = 0.1
+    negative_labels: bool = True
+    negative_confidence: float | None = None
+    negative_uncertainty: float | None = None
+    uncertainty_quantile: float = 0.0
+    temperature: float = 2.0
+    balance: str = "expected"
+    balance_rounds: int = 9
+    class_shares: Table = None
+    pseudo_label_weight: float | None = None
+    C: float = 300.0
+    max_iter: int = 50
+    tol: float = 0.01
+    solver_tol: float = 1e-3
+    preprocessing: Any = "auto"
+    random_state: Seed = None
+    verbose: bool = False
+
     _algorithm = (
         "uncertainty-aware pseudo-label selection (Rizve, Duarte, Rawat and Shah 2021), with this "
         "library's model in place of their network"
     )
-    _published = (
-        {"kernel": "linear", "dropout": 0.3, "n_copies": 1, "positive_uncertainty": 0.05}
-        | {"negative_confidence": 0.05, "negative_uncertainty": 0.005}
-        | {"balance": "equal", "balance_floor": 25, "balance_until": 0, "max_iter": 19, "tol": 0}
-        | {"pseudo_label_weight": 1.0, "uncertainty_quantile": 0.0}
-    )
+    _published = {"kernel": "linear", "dropout": 0.3, "positive_uncertainty": 0.05}
+    _published |= {"negative_confidence": 0.05, "negative_uncertainty": 0.005, "balance": "equal"}
+    _published |= {"max_iter": 19, "tol": 0, "pseudo_label_weight": 1, "uncertainty_quantile": 0}
     _resolved_in = {"estimator": "estimator"}
     _in_units_of_X = ("gamma",)
     _accepts_sparse = True
-    n_units_: Any
-    kernel_: Any
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        kernel: str | float = "auto",
-        gamma: float | None = None,
-        n_units: int | None = None,
-        spread: str = "auto",
-        n_passes: int = 10,
-        dropout: float = 0.2,
-        n_copies: int | None = None,
-        positive_confidence: float | None = None,
-        positive_uncertainty: float = 0.1,
-        negative_labels: bool = True,
-        negative_confidence: float | None = None,
-        negative_uncertainty: float | None = None,
-        uncertainty_quantile: float = 0.0,
-        temperature: float = 2.0,
-        balance: str = "expected",
-        balance_rounds: int = 9,
-        balance_floor: int | None = None,
-        balance_until: float = 0.1,
-        class_shares: Table = None,
-        pseudo_label_weight: float = 1.0,
-        C: float = 300.0,
-        max_iter: int = 50,
-        tol: float = 0.01,
-        solver_tol: float = 1e-3,
-        preprocessing: Any = "auto",
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.kernel = kernel
-        self.gamma = gamma
-        self.n_units = n_units
-        self.spread = spread
-        self.n_passes = n_passes
-        self.dropout = dropout
-        self.n_copies = n_copies
-        self.positive_confidence = positive_confidence
-        self.positive_uncertainty = positive_uncertainty
-        self.negative_labels = negative_labels
-        self.negative_confidence = negative_confidence
-        self.negative_uncertainty = negative_uncertainty
-        self.uncertainty_quantile = uncertainty_quantile
-        self.temperature = temperature
-        self.balance = balance
-        self.balance_rounds = balance_rounds
-        self.balance_floor = balance_floor
-        self.balance_until = balance_until
-        self.class_shares = class_shares
-        self.pseudo_label_weight = pseudo_label_weight
-        self.C = C
-        self.max_iter = max_iter
-        self.tol = tol
-        self.solver_tol = solver_tol
-        self.preprocessing = preprocessing
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _steps(self, X: Table, codes: Array, **fit_params: Any) -> Steps:
         pool = self._open_pool(codes, fit_params.get("sample_weight"))
         self._check_parameters()
-        given, gates = codes if self.multilabel_ else as_cells(codes), self._gates()
-        is_given, is_own = (given != UNLABELED).any(axis=1), self.estimator is None
-        order = row_order(X)
-        trainer = Trainer(self.estimator, self.classes_, X, fit_params)
-        fitter = self._linear(X, order, is_given, **fit_params) if is_own else self._bagged(trainer)
+        given, gates, K = codes, self._gates(), len(self.classes_)
+        if not self.multilabel_:
+            given = np.where(self._given[:, None], codes[:, None] == np.arange(K), UNLABELED)
+        is_given = (given != UNLABELED).any(axis=1)
+        fitter = self._fitter(X, is_given, fit_params)
+        self.pseudo_label_weight_ = self.pseudo_label_weight
+        if self.pseudo_label_weight is None:  # or thousands of guesses would drown a few labels
+            l, u = is_given.sum(), np.sum(~is_given[pool])
+            self.pseudo_label_weight_ = float(l / max(l, u)) if self.estimator is None else 1.0
+        weights = np.where(is_given, 1, self.pseudo_label_weight_)
 
         def train(chosen: Array, previous: Any) -> Round:
-            cells = np.maximum(given, chosen)
-            top = cells.max(axis=1)
-            best = np.where(top == 1, cells.argmax(axis=1), UNLABELED)
-            groups = is_given, ~is_given & (top == 1), ~is_given & (top == 0)
-            rows = np.concatenate([order[group[order]] for group in groups])
-            weights = np.where(is_given, 1, self.pseudo_label_weight)
-            strata = is_given if self.multilabel_ else 2 * best + is_given
-            batch = Batch(rows, cells[rows], weights[rows], strata[rows])
-            pseudo = chosen if self.multilabel_ else np.where(is_given, UNLABELED, best)
-            notes: dict[str, float] = {"negative": int(np.count_nonzero(chosen == 0))}
-            pseudo = pseudo.astype(np.min_scalar_type(-given.shape[1]))
-            model, scores = fitter.fit(batch, previous)
-            return Round(pseudo, model, scores, notes, chosen)
+            model, scores = fitter.fit(np.maximum(given, chosen), weights, previous)
+            pseudo = chosen
+            if not self.multilabel_:
+                pseudo, (rows, classes) = no_labels(len(codes), K), np.nonzero(chosen == 1)
+                pseudo[rows] = classes
+            return Round(pseudo, model, scores, {"negative": int(np.sum(chosen == 0))}, chosen)
 
         first = train(no_labels(given.shape, 2), None)
         warm_up = 0 if self.multilabel_ or not len(pool) else self.balance_rounds
-        if warm_up and self.balance == "expected" and self.class_shares is None:
-            q = self._settle_shares(X, codes) if is_own else trainer.estimate_shares(codes, order)
-            predicted = class_counts(first.scores[pool].argmax(axis=1), len(q))
-            self.class_shares_ = shrink_shares(q, class_counts(codes, len(q)), predicted)
-        shares = self.class_shares_ if self.balance == "expected" else "equal"
-        balance = Balanced(proportions=shares, floor=self.balance_floor_)
-        settings = fitter.X, pool, self.temperature, self.multilabel_, is_own
+        balance = Balanced(floor=25)
+        if warm_up and self.balance == "expected":
+            if self.class_shares is None:
+                trainer = Trainer(self.estimator, self.classes_, X, fit_params)
+                q = (
+                    self._settle_shares(X, codes)
+                    if self.estimator is None
+                    else trainer.estimate_shares(codes, fitter.order)
+                )
+                predicted = class_counts(first.scores[pool].argmax(axis=1), K)
+                self.class_shares_ = shrink_shares(q, class_counts(codes, K), predicted)
+            floor = math.ceil(is_given.sum() / (2 * K))
+            balance = Balanced(proportions=self.class_shares_, floor=floor)
+
+        def moments_of(model: Any) -> list[Moments]:
+            return pool_moments(model, fitter.X, pool, self.temperature, self.multilabel_)
 
         def next_round(last: Round, number: int) -> Round:
-            chosen, (sharp, soft) = first.cells.copy(), pool_moments(last.model, *settings)
+            chosen, (sharp, soft) = first.cells.copy(), moments_of(last.model)
             if self.multilabel_:
                 chosen[pool] = choose_cells(sharp, soft, *gates)
                 chosen[self._given] = UNLABELED
-            else:
-                has_stalled = np.mean(last.pseudo[pool] != UNLABELED) < self.balance_until
+            else:  # If balancing has stalled for want of one class, another would flood the pool.
+                has_stalled = self.balance == "expected" and np.mean(last.pseudo[pool] >= 0) < 0.1
                 cut = balance if number <= warm_up or (warm_up and has_stalled) else None
                 chosen[pool] = choose_classes(sharp, soft, *gates, cut)
             return last if np.array_equal(chosen, last.cells) else train(chosen, last.model)
 
         def why_nothing() -> str:
-            p, s = pool_moments(first.model, *settings)[0]
+            p, s = moments_of(first.model)[0]
             return (
                 f"the highest mean probability is {p.max():.3g}, with a spread of "
                 f"{s.flat[p.argmax()]:.3g}. Lower positive_confidence or raise "
@@ -254,28 +214,19 @@ class UncertaintyAwareSelfTraining(MultiLabelClassifier, SelfTrainingLoop):
 
         return self._self_train(first, pool, next_round, why_nothing, warm_up)
 
-    def _linear(self, X: Matrix, order: Array, is_given: Array, sample_weight: Any = None) -> Any:
+    def _fitter(self, X: Table, is_given: Array, fit_params: dict[str, Any]) -> Fitter:
+        self.spread_, self.kernel_, self.gamma_ = "bagging", None, None
+        if self.estimator is not None:
+            return Fitter(self, X, row_order(X), is_given, fit_params)
+        if unknown := fit_params.keys() - {"sample_weight"}:
+            raise TypeError(f"fit takes {unknown.pop()!r} only to pass it on to an estimator.")
         t = {"linear": 1.0, "rbf": 0.0}.get(str(self.kernel), self.kernel)
-        self.n_units_ = self.n_units or max(300, 10 * len(self.classes_))
-        features = Features(X, t, self.gamma, self.n_units_, self.random_state_)
+        features = Features(X, t, self.gamma, max(300, 10 * len(self.classes_)), self.random_state_)
         self.kernel_, self.gamma_, phi = features.t, features.gamma, features.for_training(X)
-        settings = self.multilabel_, self.C, self.solver_tol, self.n_passes, self.random_state_
-        weights = np.ones(len(order)) if sample_weight is None else sample_weight
-        fitter = LinearFitter(phi, features, *settings, weights)
-        usual = "dropout" if phi.shape[1] >= DROPOUT_FEATURES else "bagging"
+        # With few features, dropping one removes the signal instead of perturbing it.
+        usual = "dropout" if phi.shape[1] >= 20 else "bagging"
         self.spread_ = usual if self.spread == "auto" else self.spread
-        if self.spread_ == "dropout":
-            self.n_copies_ = self.n_copies or min(self.n_passes, math.ceil(1000 / is_given.sum()))
-            fitter.draw_noise(self.dropout, order, order[is_given[order]], self.n_copies_)
-        return fitter
-
-    def _bagged(self, trainer: Trainer) -> Any:
-        if not hasattr(self.estimator, "predict_proba"):
-            raise ValueError("estimator needs predict_proba. For margins use SelfTraining.")
-        if self.spread == "dropout" or self.multilabel_:
-            raise ValueError("spread='dropout' and a multi-label y need estimator=None.")
-        self.spread_ = "bagging"
-        return BaggingFitter(trainer.X, trainer, self.n_passes, self.random_state_)
+        return LinearFitter(self, phi, row_order(X), is_given, fit_params, features)
 
     def _gates(self) -> tuple[Gate, Gate]:
         K = len(self.classes_)
@@ -304,27 +255,18 @@ class UncertaintyAwareSelfTraining(MultiLabelClassifier, SelfTrainingLoop):
         check_choice("negative_labels", self.negative_labels, [False, True])
         check_integer("n_passes", self.n_passes, 2)
         check_integer("balance_rounds", self.balance_rounds, 0)
-        check_real("balance_until", self.balance_until, 0, 1, "[]")
         check_real("dropout", self.dropout, 0, 1)
         for name in ("C", "temperature", "solver_tol", *["gamma"] * (self.gamma is not None)):
             check_real(name, getattr(self, name), ends="()")
-        for name in ("n_units", "n_copies", "balance_floor"):
-            if getattr(self, name) is not None:
-                check_integer(name, getattr(self, name))
-        K = len(self.classes_)
-        self.kernel_ = self.gamma_ = self.n_units_ = self.n_copies_ = None
-        self.class_shares_ = check_shares("class_shares", self.class_shares, K)
-        self.balance_floor_ = self.balance_floor or math.ceil(self.labeled_.sum() / (2 * K))
+        if not hasattr(self._inner(), "predict_proba"):
+            raise ValueError("estimator needs predict_proba. For margins use SelfTraining.")
+        if self.estimator is not None and (self.spread == "dropout" or self.multilabel_):
+            raise ValueError("spread='dropout' and a multi-label y need estimator=None.")
+        self.class_shares_ = check_shares("class_shares", self.class_shares, len(self.classes_))
 
     def _adopt(self, chosen: Round, number: int) -> None:
         super()._adopt(chosen, number)
         self.negative_labels_ = chosen.cells == 0
-
-    def _auto_preprocessor(self) -> Any:
-        return super()._auto_preprocessor() and AutoScaler(as_given=0)
-
-    def _inner(self) -> Any:
-        return SoftmaxRegression() if self.estimator is None else self.estimator
 
     def _takes_any_X(self) -> bool:
         return self.estimator is not None
