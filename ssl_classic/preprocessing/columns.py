@@ -39,6 +39,9 @@ DECIMAL_POINT = re.compile(r"\.(?!\d{3}$)|(?<!\d)0?\.|\d{4}\.")
 IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|no|nr|idx|index|key|row)\.?$|^id[\W_]|^unnamed|^#$)|[a-z]I[dD]$"
 )
+DATE_NAME = re.compile(r"(?i:(^|birth|(?<![\W_]to)[\W_])(date|dob)(time)?($|[\W_]))|[a-z]Date$")
+#: The years 1927 to 2099, as a spreadsheet counts days.
+SERIAL_DATES = pd.Interval(10_000, 73_050)
 #: In a script without spaces, two characters count as a word.
 WORD = re.compile(rf"{UNSPACED.pattern}{{1,2}}|[^\s\u3000-\u9fff]+")
 
@@ -132,6 +135,10 @@ def column_kinds(columns: list[pd.Series]) -> list[tuple[str, Column | None]]:
     found = []
     for cells in columns:
         column = read_column(cells)
+        is_named_date = column and column.kind == "number" and DATE_NAME.search(str(cells.name))
+        if column and is_named_date and pd.Series(column.values).median() in SERIAL_DATES:
+            parse = partial(notation.read_serial_dates, numbers=column.parse)
+            column = read_as(cells, "date", parse)
         found.append((_kind_of_values(column, cells) if column else _kind_of_words(cells), column))
     if all(kind in ("identifier", "constant") for kind, _ in found):  # they are all there is to use
         words = {"identifier": "text", "constant": "category"}

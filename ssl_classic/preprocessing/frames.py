@@ -23,9 +23,9 @@ class FrameEncoder(TransformerMixin, BaseEstimator):
 
     A missing or infinite number becomes the median, beside a column that marks it. Categories are
     one-hot; a missing value is a category, and an unseen one is all zeros. A date becomes a time
-    and its place in the year, week and day, and a duration its seconds. A vector becomes its
-    entries. Free text becomes the leading singular vectors of its tf-idf. Identifiers and constant
-    columns are dropped. Numbers are not scaled.
+    and its place in the year, week and day, unless it is a placeholder far from the others. A
+    duration becomes its seconds, a vector its entries, and free text the leading singular vectors
+    of its tf-idf. Identifiers and constant columns are dropped. Numbers are not scaled.
 
     Parameters
     ----------
@@ -111,7 +111,8 @@ class _Measurements:
         self.kind, self.parse = column.kind, column.parse
         if self.kind == "date" and column.unclear is not None and column.unclear.any():
             warnings.warn(f"Column {cells.name!r} is read with its months first.", stacklevel=2)
-        parts = _parts(column)
+        self.period = _period(column.values) if self.kind == "date" else None
+        parts = self._parts(column.values)
         known = [part[np.isfinite(part)] for part in parts.values()]
         self.varies = [i == 0 or (part != part[:1]).any() for i, part in enumerate(known)]
         self.fill = [np.median(part) if len(part) else 0 for part in known]
@@ -123,7 +124,7 @@ class _Measurements:
 
     def __call__(self, cells: pd.Series) -> Array:
         column = read_as(cells, self.kind, self.parse)
-        values = np.column_stack(list(_parts(column).values()))
+        values = np.column_stack(list(self._parts(column.values).values()))
         gaps = ~np.isfinite(values)
         words = self.words(cells) if self.words else np.zeros((len(cells), 0), bool)
         is_missing = gaps[:, 0] & ~words.any(axis=1)
@@ -133,21 +134,40 @@ class _Measurements:
         filled = np.where(gaps, self.fill, values)[:, self.varies]
         return np.column_stack([filled, *[is_missing] * self.marks_gaps, words])
 
+    def _parts(self, values: Array) -> dict[str, Array]:
+        """Return the features of a column by the suffix of their names."""
+        if self.kind == "vector":
+            return {f"[{i}]": part for i, part in enumerate(values.T)}
+        if self.period is None:
+            return {"": values / np.timedelta64(1, "s") if self.kind == "duration" else values}
+        days = _days(values)
+        is_real = (self.period[0] <= days) & (days <= self.period[1])
+        at, parts = pd.DatetimeIndex(values).where(is_real), {"": np.where(is_real, days, np.nan)}
+        turns = {"year": at.day_of_year / 366, "week": at.day_of_week / 7, "day": at.hour / 24}
+        for cycle, turn in turns.items():
+            parts[f" {cycle} sine"] = np.sin(2 * np.pi * turn.to_numpy())
+            parts[f" {cycle} cosine"] = np.cos(2 * np.pi * turn.to_numpy())
+        return parts
 
-def _parts(column: Column) -> dict[str, Array]:
-    """Return the features of a column by the suffix of their names."""
-    values = column.values
-    if column.kind == "vector":
-        return {f"[{i}]": part for i, part in enumerate(values.T)}
-    if column.kind != "date":
-        return {"": values / np.timedelta64(1, "s") if column.kind == "duration" else values}
-    parts = {"": (values - np.datetime64(0, "D")) / np.timedelta64(1, "D")}
-    at = pd.DatetimeIndex(values)
-    turns = {"year": at.day_of_year / 366, "week": at.day_of_week / 7, "day": at.hour / 24}
-    for cycle, turn in turns.items():
-        parts[f" {cycle} sine"] = np.sin(2 * np.pi * turn.to_numpy())
-        parts[f" {cycle} cosine"] = np.cos(2 * np.pi * turn.to_numpy())
-    return parts
+
+def _days(dates: Array) -> Array:
+    return np.asarray((dates - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
+
+
+def _period(dates: Array) -> tuple[float, float]:
+    """Return the first and last day that is no placeholder, such as 9999-12-31 or 1900-01-01.
+
+    The period grows from the median until it meets a gap of 10 years and of 8 median absolute
+    deviations. Each distinct day counts once, since a placeholder may fill most rows.
+    """
+    days = np.unique(_days(dates[~np.isnat(dates)]).round())
+    if not len(days):
+        return -np.inf, np.inf
+    middle = (len(days) - 1) // 2
+    gap = max(3653, 8 * np.sort(abs(days - days[middle]))[middle])
+    runs = np.cumsum(np.diff(days, prepend=days[0]) > gap)
+    first, last = days[runs == runs[middle]][[0, -1]]
+    return first - gap, last + gap
 
 
 class _Categories:

@@ -17,6 +17,7 @@ Texts: TypeAlias = pa.LargeStringArray
 #: What stands for a missing value among numbers or dates. Among categories only "" and "?" do.
 MISSING = r"|\?|[-\x{2013}\x{2014}]+|\.|n[/.]?a\.?|nan|nat|none|<?(na|null)>?|#[a-z/0]+[!?]?"
 MISSING += "|missing|unknown|unlabell?ed|tbd"
+MISSING += r"|((000[01]|[29]999)-\d\d-\d\d|\d\d?[/.]\d\d?[/.](0001|[29]999))([ t].*)?"  # no date
 #: Characters without width, which come along when text is pasted.
 UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 #: A bound or an estimate, such as a detection limit: <0.8, ~3, 65+.
@@ -146,6 +147,13 @@ def read_dates(texts: Texts, day_first: bool = False) -> Array:
     days = pc.if_else(matches(days, r"(1[3-9]|[2-9]\d)/\d+/\d+"), None, days)  # no such month
     times = _replaced(texts, f"^(?:{CALENDAR})(,?[ t]|$)")
     return np.asarray(_timestamps(days, "mixed") + _since_midnight(times))
+
+
+def read_serial_dates(texts: Texts, numbers: Callable[[Texts], Array]) -> Array:
+    """Read a spreadsheet's dates, which count the days since 1899-12-30."""
+    days = numbers(texts)
+    seconds = np.where(abs(days) < 3e6, days * 86400, np.nan).round()  # up to the year 9999
+    return np.asarray(np.datetime64("1899-12-30", "us") + seconds.astype("m8[s]"))
 
 
 def read_durations(texts: Texts) -> Array:

@@ -90,3 +90,36 @@ def test_new_rows_are_read_in_the_notation_of_the_fit():
     fitted = pd.DataFrame({"mass": ["1,5 kg", "2,25 kg"], "day": ["31/01/1970", "01/02/1970"]})
     new = pd.DataFrame({"mass": ["1.250 kg"], "day": ["02/01/1970"]})
     assert FrameEncoder().fit(fitted).transform(new)[0, :2].tolist() == [1250, 1]
+
+
+DAYS = pd.Series(pd.date_range("2020-01-01", periods=N, freq="11D"))
+
+
+@pytest.mark.parametrize("rows", [1, 40])
+@pytest.mark.parametrize(
+    "marks", ["9999-12-31", "0001-01-01", "1970-01-01", "0000-00-00", "1900-01-01 2999-12-31"]
+)
+def test_a_placeholder_date_is_a_missing_one(marks, rows):
+    marked, blank = (DAYS.astype(str).to_frame("day") for _ in range(2))
+    marked.iloc[:rows, 0], blank.iloc[:rows, 0] = np.resize(marks.split(), rows), ""
+    assert_array_equal(FrameEncoder().fit_transform(marked), FrameEncoder().fit_transform(blank))
+    unseen = FrameEncoder().fit(marked[rows:])
+    assert_array_equal(unseen.transform(marked), unseen.transform(blank))
+
+
+def test_a_long_tail_of_dates_and_later_ones_are_no_placeholders():
+    days = pd.Timestamp("2020") - pd.to_timedelta(np.geomspace(1, 15_000, N).round(), "D")
+    encoder, new = FrameEncoder().fit(pd.DataFrame({"day": days})), [days[-1], pd.Timestamp("2028")]
+    times = encoder.transform(pd.DataFrame({"day": new}))[:, 0]
+    assert times.tolist() == [(day - pd.Timestamp(0)).days for day in new]
+
+
+@pytest.mark.parametrize("name", ["Date", "order_date", "date of birth", "startDate"])
+@pytest.mark.parametrize("form", [float, str])
+def test_serial_numbers_under_the_name_of_a_date(name, form):
+    dates = DAYS.mask(DAYS.index == 3) + pd.Timedelta(hours=18)
+    serial = ((dates - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)).map(form)
+    expected = FrameEncoder().fit_transform(dates.to_frame(name))
+    assert_array_equal(FrameEncoder().fit_transform(serial.to_frame(name)), expected)
+    others = {"candidate": serial, "sales to date": serial, "date": DAYS.dt.year}
+    assert set(FrameEncoder().fit(pd.DataFrame(others)).kinds_.values()) == {"number"}
