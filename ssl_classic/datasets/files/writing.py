@@ -1,5 +1,6 @@
 """Write a user's rows back with new columns beside them."""
 
+import codecs
 import csv
 import datetime
 import io
@@ -15,6 +16,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...arrays import row_blocks
 from .disk import COMPRESSIONS, FileError, FilePath, as_plain_text, replacing, suffix_of
 from .formats import BINARY_SUFFIXES, PARQUET_SUFFIXES, ErrorCell
 from .grid import TEXT, Dialect, concatenated
@@ -24,6 +26,7 @@ from .tables import FileDataset
 OTHER_FORMATS = (".json", ".jsonl", ".html", ".md", ".tex", ".pdf", ".zip", ".npy", ".pkl", ".arff")
 #: Text that a workbook shows unchanged as a number: not 007, 1.50 or a 16-digit code.
 PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}|(?=.{,16}$)-?(0|[1-9][0-9]*)\.[0-9]*[1-9]")
+LINE_ENDS = pa.array(["", "\n", "\r\n", "\r"], TEXT)
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 2**20, 2**14, 2**15 - 1
 DATE_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -49,7 +52,7 @@ def write_rows(data: FileDataset, added: pd.DataFrame, path: FilePath) -> None:
     elif suffix == ".xlsx":
         contents = _workbook(data, added, path)
     elif sheet and sheet.grid.records is not None and _keeps_separator(sheet, suffix):
-        contents = _extended_records(sheet, added).encode(sheet.grid.encoding)
+        contents = b"".join(codecs.iterencode(_extended_records(sheet, added), sheet.grid.encoding))
     else:
         joined = _joiner(Dialect("\t" if suffix in (".tsv", ".tab") else ","))
         contents = "".join(joined(old + new) + "\n" for old, new in _all_rows(data, added)).encode()
@@ -73,41 +76,40 @@ def _joiner(dialect: Dialect) -> Callable[[Iterable[Any]], str]:
     return lambda cells: writer.writerow(map(as_plain_text, cells)).removesuffix("\r\n")
 
 
-def _extended_records(sheet: Sheet, added: pd.DataFrame) -> str:
-    """Return the text of the file, every character kept, with new cells at the ends of its rows."""
+def _extended_records(sheet: Sheet, added: pd.DataFrame) -> Iterator[str]:
+    """Yield the text of the file, every character kept, with new cells at the ends of its rows."""
     grid, joined = sheet.grid, _joiner(sheet.grid.dialect)
     separator, rows = str(grid.dialect.separator), grid.cells.index.get_indexer(sheet.rows.index)
     has_commas = separator == ";" and np.any(pc.match_substring_regex(grid.records, r"\d,\d"))
     empty = separator + grid.dialect.quote * 2 * (separator == " ")  # a run of spaces counts as one
-    is_header = grid.cells.index == sheet.header_row
-    is_extended = np.zeros(len(grid.cells), bool)
-    is_extended[rows] = is_extended[is_header] = True
 
-    def spread(name: str, cells: pd.Series) -> pa.Array:
+    def spread(name: str, cells: pd.Series) -> pa.DictionaryArray:
         codes, distinct = cells.factorize()
         if has_commas and cells.dtype.kind == "f":
             distinct = [str(number).replace(".", ",") for number in distinct]
         texts = ["", joined([None, name]), empty, *(joined([None, cell]) for cell in distinct)]
-        places = is_header.astype(int)
+        places = (grid.cells.index == sheet.header_row).astype(np.int32)
         places[rows] = codes + 3  # the code of an empty cell is -1
-        return pa.array(texts, TEXT).take(places)
+        return pa.DictionaryArray.from_arrays(places, pa.array(texts, TEXT))
 
-    body = pc.utf8_rtrim(grid.records, "\r\n")
-    ends = np.asarray(pc.binary_length(grid.records)) - np.asarray(pc.binary_length(body))
-    ends[np.asarray(pc.ends_with(grid.records, "\r"))] = 3
-    surplus = (grid.widths.to_numpy() - grid.cells.shape[1]) * is_extended
+    columns = [spread(name, cells) for name, cells in added.items()]
     # The new cells take the place of the empty ones that a row has too many.
-    long = zip(pc.filter(body, surplus > 0).to_pylist(), surplus[surplus > 0], strict=True)
-    cut = pa.array([text.rsplit(separator, count)[0] for text, count in long], TEXT)
-    parts = [
-        pc.replace_with_mask(body, pa.array(surplus > 0), cut),
-        pc.binary_repeat(pa.scalar(empty, TEXT), np.maximum(-surplus, 0)),
-        *(spread(name, cells) for name, cells in added.items()),
-        pc.binary_repeat(pa.scalar(empty, TEXT), np.maximum(surplus - added.shape[1], 0)),
-        pa.array(["", "\n", "\r\n", "\r"], TEXT).take(ends),
-    ]
-    lines = pc.binary_join_element_wise(*parts, pa.scalar("", TEXT))
-    return str(concatenated(lines, [0, len(lines)])[0].as_py())
+    surpluses = (grid.widths.to_numpy() - grid.cells.shape[1]) * (columns[0].indices.to_numpy() > 0)
+    for block in row_blocks(len(surpluses), 1):
+        records, surplus = grid.records[block], surpluses[block]
+        body = pc.utf8_rtrim(records, "\r\n")
+        ends = np.asarray(pc.binary_length(records)) - np.asarray(pc.binary_length(body))
+        long = zip(pc.filter(body, surplus > 0).to_pylist(), surplus[surplus > 0], strict=True)
+        cut = pa.array([text.rsplit(separator, count)[0] for text, count in long], TEXT)
+        lines = pc.binary_join_element_wise(
+            pc.replace_with_mask(body, pa.array(surplus > 0), cut),
+            pc.binary_repeat(pa.scalar(empty, TEXT), np.maximum(-surplus, 0)),
+            *(column[block].dictionary_decode() for column in columns),
+            pc.binary_repeat(pa.scalar(empty, TEXT), np.maximum(surplus - len(columns), 0)),
+            LINE_ENDS.take(np.where(pc.ends_with(records, "\r"), 3, ends)),
+            pa.scalar("", TEXT),
+        )
+        yield concatenated(lines, [0, len(lines)])[0].as_py()
 
 
 def _all_rows(data: FileDataset, added: pd.DataFrame) -> Iterator[tuple[list[Any], list[Any]]]:
