@@ -35,13 +35,17 @@ def speedup(what: str, ours: float, peer: float, target: float, note: str = "") 
     return Figure(what, peer / ours, target, True, "x", f"{times}; {note}" if note else times)
 
 
+#: Wall time. On a busy machine, ``time.process_time`` with one thread is steadier.
+clock = time.perf_counter
+
+
 def timed(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
     """Return the median time of ``work`` over some runs, and its result."""
     seconds = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         result = work()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return float(np.median(seconds)), result
 
 

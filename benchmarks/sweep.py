@@ -1,19 +1,18 @@
 """Seconds that every estimator takes through each interface, on many shapes of input.
 
 ``python -m benchmarks.sweep [NAME ...]`` runs all estimators and workloads, or those named, through
-``fit`` and ``predict``, or through the interfaces named: ``folds``, ``plot``, ``label``, ``first``
-and ``pair``.
+``fit`` and ``predict``, or through the interfaces named: ``folds``, ``plot``, ``label``,
+``suggest``, ``first`` and ``pair``.
 """
 
 import io
 import multiprocessing
-import subprocess
 import sys
 import tempfile
 import warnings
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file, make_blobs
 from sklearn.utils import get_tags
 
-from ssl_classic import hide_labels, plots
+from ssl_classic import cli, hide_labels, plots
 from ssl_classic.model_selection import out_of_fold
 from tests.estimators import NAMES, build
 
@@ -89,20 +88,29 @@ def plot(name: str, X: Any, y: Any) -> list[float]:
 
 
 def label(name: str, X: Any, y: Any) -> list[float]:
-    """``ssl-classic label`` on a file, with its estimate of the accuracy."""
+    """``ssl-classic label`` with its estimate of the accuracy, without the start of Python."""
+    return _command(X, y, "label", "-m", name)
+
+
+def suggest(_: str, X: Any, y: Any) -> list[float]:
+    """``ssl-classic suggest``, likewise."""
+    return _command(X, y, "suggest", "-n", "40")
+
+
+def _command(X: Any, y: Any, *arguments: str) -> list[float]:
+    """A dense X is saved as a German spreadsheet saves it, with a column of identifiers."""
     with tempfile.TemporaryDirectory() as folder:
-        given = Path(folder, "rows.svmlight" if sparse.issparse(X) else "rows.csv")
+        given = f"{folder}/rows.{'svmlight' if sparse.issparse(X) else 'csv'}"
         if sparse.issparse(X):
-            dump_svmlight_file(X, np.nan_to_num(y + 1), str(given))
+            dump_svmlight_file(X, np.nan_to_num(y + 1), given)
         else:
-            pd.DataFrame(X).add_prefix("x").round(5).assign(y=y).to_csv(given, index=False)
-        command = [sys.executable, "-m", "ssl_classic", "label", given, "-m", name]
-        run = partial(
-            subprocess.run, [*command, "-o", Path(folder, "out.csv")], capture_output=True
-        )
-        seconds, result = timed(run, 1)
-    if result.returncode:
-        raise ValueError(result.stderr.decode())
+            table = pd.DataFrame(X).add_prefix("Maß ").round(5).assign(y=y).rename("K{}".format)
+            table.to_csv(given, sep=";", decimal=",", encoding="cp1252", index_label="Kunde")
+        command = [*arguments, given, "-q", "-o", f"{folder}/out.csv"]
+        with redirect_stdout(io.StringIO()), redirect_stderr(said := io.StringIO()):
+            seconds, status = timed(partial(cli.main, command), 1)
+    if status:
+        raise ValueError(said.getvalue())
     return [seconds]
 
 
@@ -126,7 +134,7 @@ def _three_fits(name: str, X: Any, y: Any) -> list[float]:
     return [timed(partial(build(name).fit, X, y), 1)[0] for _ in range(3)][:2]
 
 
-INTERFACES = {way.__name__: way for way in (fit, folds, plot, label, first, pair)}
+INTERFACES = {way.__name__: way for way in (fit, folds, plot, label, suggest, first, pair)}
 
 
 def measure(way: str, name: str, X: Any, y: Any) -> str:
