@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from ...preprocessing.notation import tidy_texts
+from ...preprocessing.notation import distinct_texts, read_numbers
 from .disk import FileError, FilePath, note, read_lines, suffix_of
 from .formats import BINARY_SUFFIXES, read_grid
 from .grid import Dialect, Grid, split_lines
@@ -48,32 +48,38 @@ def read_edge_list(
     """
     edge_grid, edges = _read_rows(path, separator, encoding, 3, "node, node and perhaps a weight")
     label_grid, listed = _read_rows(labels, separator, encoding, 2, "node and label")
-    mentions = pd.concat([edges[0], edges[1], listed[0]]).value_counts()
-    are_names = all(mentions[cell] == 1 and not cell.isdigit() for cell in edges.iloc[0, :2])
+    mentions = pd.concat([edges[0], edges[1], listed[0]])
+
+    def is_lone(cell: str) -> bool:
+        return bool((mentions == cell).sum() == 1)
+
+    are_names = all(is_lone(cell) and not cell.isdigit() for cell in edges.iloc[0, :2])
     if header or (header is None and are_names):
         note(path, f"the first row, {edges.iloc[0, :2].tolist()}, is read as a header.")
         edges = edges.iloc[1:]
     is_lone_class = (listed[1] == listed.iat[0, 1]).sum() == 1
-    if header or (header is None and mentions[listed.iat[0, 0]] == 1 and is_lone_class):
+    if header or (header is None and is_lone(listed.iat[0, 0]) and is_lone_class):
         note(labels, f"the first row, {listed.iloc[0].tolist()}, is read as a header.")
         listed = listed.iloc[1:]
 
-    weights = pd.to_numeric(edges[2].replace("", "1").str.replace(",", "."), errors="coerce")
+    texts, codes = distinct_texts(edges[2].replace("", "1").str.replace(",", "."))
+    weights = pd.Series(read_numbers(texts)[codes], edges.index)
     edge_grid.refuse((edges[0] == "") | (edges[1] == ""), "an edge needs two nodes.")
     edge_grid.refuse(~weights.between(0, np.inf, "left"), "a weight must be a number, 0 or more.")
     label_grid.refuse(listed[0] == "", "a label needs a node.")
     listed = listed.drop_duplicates()
     label_grid.refuse(listed[0].duplicated(), "this node already has another label.")
-    codes, nodes = pd.concat([listed[0], edges[[0, 1]].stack()], ignore_index=True).factorize()
+    by_line = pd.concat([edges[0], edges[1]]).sort_index(kind="stable")
+    codes, nodes = pd.concat([listed[0], by_line]).factorize()
     ends = np.sort(codes[len(listed) :].reshape(-1, 2)).T
     if not (ends < len(listed)).any():
         raise FileError(labels, None, f"none of these nodes occurs in {path}.")
 
-    once = weights.groupby(list(ends.astype(np.int32))).max()
-    places = tuple(once.index.get_level_values(level).to_numpy(np.int32) for level in (0, 1))
-    upper = sparse.triu(sparse.coo_array((once.to_numpy(float), places), (len(nodes),) * 2), k=1)
-    given = listed.set_index(0)[1].reindex(nodes, fill_value="").to_numpy()
-    rows = pd.DataFrame({"node": nodes, "label": given})
+    once = weights.groupby(ends[0] * len(nodes) + ends[1]).max()
+    places = np.array(np.divmod(once.index.to_numpy(), len(nodes)), np.int32)
+    upper = sparse.triu(sparse.coo_array((once.to_numpy(), tuple(places)), (len(nodes),) * 2), k=1)
+    given = listed.set_index(0)[1].reindex(nodes, fill_value="")
+    rows = pd.DataFrame({"node": nodes.tolist(), "label": given.tolist()})
     y, spellings = read_classes(labels, rows["label"], unlabeled, case_sensitive)
     W = sparse.csr_array(upper + upper.T)
     return FileDataset(W, y, name=Path(path).name, is_graph=True, rows=rows, spellings=spellings)
@@ -91,13 +97,19 @@ def _read_rows(
             texts = [NETWORKX_DATA.sub(_weight_alone, line) for line in lines.to_pylist()]
             lines = pa.array(texts, lines.type)
         grid = split_lines(path, lines, encoding, Dialect(separator))
-    columns = range(max(width, grid.cells.shape[1]))
-    rows = grid.cells.reindex(columns=columns).apply(tidy_texts)
+    rows = grid.cells.apply(_tidy)
+    for absent in range(rows.shape[1], width):
+        rows[absent] = pd.Series("", rows.index, "string[pyarrow]")
     rows = rows[(rows != "").any(axis=1)]
     if rows.empty:
         raise FileError(path, None, f"no rows of {layout}.")
     grid.refuse((rows.iloc[:, width:] != "").any(axis=1), f"too many cells for {layout}.")
     return grid, rows.iloc[:, :width]
+
+
+def _tidy(cells: pd.Series) -> pd.Series:
+    texts, codes = distinct_texts(cells)
+    return pd.Series(texts.take(codes), cells.index, "string[pyarrow]")
 
 
 def _weight_alone(data: re.Match[str]) -> str:

@@ -79,14 +79,15 @@ def split_lines(
     is_quoted = bool(np.any(pc.match_substring(records, dialect.quote)))
     if is_quoted and separator == "\t":  # often written without quoting: then " is a letter
         is_quoted = not np.any(pc.match_substring_regex(records, QUOTED_START))
-    if is_quoted or is_padded or dialect.escape:
-        if separator == " ":
-            lines = pc.replace_substring_regex(lines, r" +(\r?\n?)$", r"\1")
+    if separator == " ":
+        lines = pc.replace_substring_regex(lines, r" +(\r?\n?)$", r"\1")
+    if is_quoted or dialect.escape:
         rows, ends = _parse(path, lines.to_pylist(), dialect, is_padded, is_quoted)
         numbers = np.array([0, *ends])
         records = concatenated(records, numbers)
     else:
-        rows = pc.split_pattern(pc.utf8_rtrim(records, "\r\n"), separator)
+        lines = pc.replace_substring_regex(lines, f"(^|{mark}) +", r"\1") if is_padded else lines
+        rows = pc.split_pattern(pc.utf8_rtrim(lines, "\r\n"), separator)
 
     texts, starts = rows.flatten(), rows.offsets.to_numpy()[:-1]
     widths = np.diff(starts, append=len(texts))

@@ -153,17 +153,18 @@ def _refuse_sparse_text(grid: Grid, top: pd.DataFrame) -> None:
 
 def _has_header(top: pd.DataFrame) -> bool:
     """Whether a column of numbers starts with a word, or, with no numbers, each with a new one."""
-    votes, is_new = [], []
+    has_numbers, is_new = False, []
     for _, cells in top.iloc[:, :50].items():
         texts = tidy_texts(cells)
         if len(texts) < 2 or not (first := texts.iloc[0]):
             continue
-        if read_column(texts.iloc[1:]):
-            whole = read_column(texts)
-            votes.append(whole is None or whole.strays[0])
-        else:
+        if not read_column(texts.iloc[1:]):
             is_new.append(first not in set(texts.iloc[1:]) and len(first.split()) < 4)
-    return bool(any(votes) if votes else is_new and all(is_new))
+        elif (whole := read_column(texts)) is None or whole.strays[0]:
+            return True
+        else:
+            has_numbers = True
+    return not has_numbers and bool(is_new) and all(is_new)
 
 
 def _row_that_holds(grid: Grid, top: pd.DataFrame, counts: pd.Series, target: str) -> int:
