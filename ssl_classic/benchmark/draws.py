@@ -17,7 +17,7 @@ from ..datasets.generators import SHAPES, make_problem
 from ..graph.networks import from_networkx, is_networkx
 from ..hiding import hide_labels
 from ..labels import UNLABELED, decode_labels, encode_labels, with_nan
-from .estimators import unused_name
+from .estimators import by_name
 
 BUNDLED = ("digits", "iris", "wine", "breast_cancer")
 DATASET_NAMES = (*BUNDLED, *SHAPES, *BOOK_NAMES)
@@ -49,15 +49,14 @@ def named_dataset(name: str) -> Dataset:
 def as_datasets(datasets: Any) -> dict[str, Dataset]:
     """Return data sets by name, from a name, a Dataset, (X, y), or a list or dict of them."""
     if isinstance(datasets, Mapping):
-        named = {str(name): _as_dataset(data) for name, data in datasets.items()}
+        loaded: Any = {name: _as_dataset(data) for name, data in datasets.items()}
     else:
-        items, named = datasets if isinstance(datasets, list | tuple) else [datasets], {}
+        items = datasets if isinstance(datasets, list | tuple) else [datasets]
         is_list = all(isinstance(data, str | Dataset | tuple) for data in items)
-        for data in map(_as_dataset, items if is_list else [datasets]):
-            named[unused_name(data.name, named)] = data
-    if not named:
+        loaded = list(map(_as_dataset, items if is_list else [datasets]))
+    if not loaded:
         raise ValueError("datasets is empty.")
-    return named
+    return by_name(loaded, lambda data: data.name)
 
 
 def _as_dataset(data: Any) -> Dataset:

@@ -1,7 +1,7 @@
 """Which estimators enter a comparison, under which names, and behind which preprocessing."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ import ssl_classic
 from ..arrays import Table, dense, is_sparse
 from ..base.adapter import final_step, fresh_copy, is_pairwise, tags_of
 from ..base.estimator import SemiSupervisedEstimator
-from ..datasets.dataset import Dataset
+from ..datasets.dataset import Dataset, unique_names
 from ..methods.supervised import LabeledOnly, WithUnlabeled
 from ..preprocessing.frames import FrameEncoder
 from ..preprocessing.scaling import AutoScaler
@@ -90,14 +90,8 @@ def entrants(estimators: Any, data: Dataset, preprocessing: Any) -> dict[str, An
         estimators = FOR_GRAPHS if data.is_graph else THE_SIX
     if isinstance(estimators, str) or hasattr(estimators, "fit"):
         estimators = [estimators]
-    if isinstance(estimators, Mapping):
-        named = {str(name): estimator for name, estimator in estimators.items()}
-    else:
-        named = {}
-        for estimator in estimators:
-            named[unused_name(_name_of(estimator), named)] = estimator
     ready = {}
-    for name, estimator in ({BASELINE: BASELINE} | named).items():
+    for name, estimator in ({BASELINE: BASELINE} | by_name(estimators, _name_of)).items():
         if isinstance(estimator, str):
             ready[name] = named_estimator(estimator, data, preprocessing)
         elif isinstance(estimator, type) or not hasattr(estimator, "get_params"):
@@ -117,10 +111,12 @@ def _name_of(estimator: Any) -> str:
     return getattr(estimator, "__name__", type(final_step(estimator)).__name__)
 
 
-def unused_name(name: str, taken: Mapping[str, Any]) -> str:
-    """Return ``name``, with a number if it is taken."""
-    candidates = [name, *(f"{name} ({copy})" for copy in range(2, len(taken) + 2))]
-    return next(candidate for candidate in candidates if candidate not in taken)
+def by_name(items: Any, name_of: Callable[[Any], str]) -> dict[str, Any]:
+    """Return a dict as it is, and a list as a dict."""
+    if isinstance(items, Mapping):
+        return {str(name): item for name, item in items.items()}
+    items = list(items)
+    return dict(zip(unique_names(map(name_of, items)), items, strict=True))
 
 
 def prepared(estimator: Any, data: Dataset, preprocessing: Any = "auto") -> Any:

@@ -71,20 +71,11 @@ def format_report(
 ) -> str:
     """Return the report of a comparison, a learning curve or an assumption map.
 
-    Parameters
-    ----------
-    results : DataFrame
-    format : {"text", "csv", "markdown", "latex", "html"}
-        CSV holds the results themselves, a row for each fit. LaTeX needs ``booktabs``, with
-        ``paper`` also ``graphicx``, and for names in other alphabets a preamble that sets them up.
-    book : bool, default=False
-        Lay the errors out as the book's table, with the published figures.
-    paper : bool, default=False
-        One table of methods by data sets, with the best in bold and the :func:`rank_tests`.
-    kind, metric, baseline
-        As in :func:`summarize`.
-    caption, label : str, optional
-        The first table's title, as plain text, and its LaTeX label.
+    ``format`` is "text", "csv" (the results themselves), "markdown", "latex" or "html". LaTeX needs
+    ``booktabs``, with ``paper`` also ``graphicx``, and a preamble for names in other alphabets.
+    ``book`` gives the book's table. ``paper`` gives one table of methods by data sets, with the
+    :func:`rank_tests`. ``kind``, ``metric`` and ``baseline`` are as in :func:`summarize`.
+    ``caption`` and ``label`` are the first table's title, as plain text, and its LaTeX label.
     """
     check_choice("format", format, FORMATS.values())
     check_label(label)

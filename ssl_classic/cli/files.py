@@ -13,8 +13,8 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from ..benchmark.estimators import unused_name
 from ..datasets import FileDataset, FileError, read_edge_list, read_sparse, read_table
+from ..datasets.dataset import unique_names
 from ..datasets.files.disk import listing, read_lines, suffix_of
 from ..datasets.files.formats import is_arff
 from ..datasets.files.sparse_text import SPARSE_FORMATS
@@ -78,8 +78,8 @@ def column_lines(columns: dict[str, list[str]]) -> list[str]:
 
 def new_columns(data: FileDataset, **columns: Any) -> pd.DataFrame:
     """Return columns named after the target, under names that the file does not use."""
-    taken = dict.fromkeys(data.rows.columns)
-    return pd.DataFrame({unused_name(f"{data.target}_{n}", taken): c for n, c in columns.items()})
+    names = unique_names([*data.rows, *(f"{data.target}_{name}" for name in columns)])
+    return pd.DataFrame(columns).set_axis(names[-len(columns) :], axis=1)
 
 
 @contextmanager

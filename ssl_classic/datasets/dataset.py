@@ -1,6 +1,6 @@
 """The one shape in which every loader, generator and reader returns its data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -11,20 +11,10 @@ from ..arrays import Array, Table
 class Dataset:
     """Rows, the labels that a method may see, and the truth where it is known.
 
-    Attributes
-    ----------
-    X : array, sparse array or data frame of shape (n, d)
-        The features, or the (n, n) affinity matrix if ``is_graph``.
-    y : ndarray of shape (n,)
-        The labels to fit on, NaN in the unlabeled rows.
-    y_true : ndarray of shape (n,) or None
-        The classes to score against, NaN in a row that belongs to none. None for a file,
-        whose missing labels nobody knows.
-    name : str
-    is_graph : bool
-    redraw : callable or None
-        ``redraw(draw, n_labeled)`` gives another draw of the same problem: the book's next official
-        one, or a generator's next sample. A copy made by ``dataclasses.replace`` has none.
+    ``X`` holds the features, or the (n, n) affinity matrix if ``is_graph``. ``y`` has NaN in the
+    unlabeled rows. ``y_true`` has NaN in a row of no class, and is None for a file.
+    ``redraw(draw, n_labeled)``, if set, gives the book's next official draw or a generator's next
+    sample. A copy made by ``dataclasses.replace`` has none.
     """
 
     X: Table
@@ -38,3 +28,15 @@ class Dataset:
         """Set ``redraw`` and return the data set."""
         self.redraw = redraw
         return self
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Return the names with a number after each repeat: a, a (2), a (3)."""
+    copies: dict[str, int] = {}
+    for stem in names:
+        name = stem
+        while name in copies:
+            copies[stem] += 1
+            name = f"{stem} ({copies[stem]})"
+        copies[name] = 1
+    return list(copies)

@@ -5,9 +5,8 @@ features carry the shape, so that every problem can be drawn. The ``options`` of
 generators are those of :func:`make_problem`.
 """
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -15,9 +14,6 @@ from sklearn.utils import check_random_state
 from ..arrays import Array, Seed
 from ..parameters import check_choice, check_integer, check_real
 from .dataset import Dataset
-
-#: Draws n points in the plane and their classes, about half of each.
-Shape: TypeAlias = Callable[[int, float, np.random.RandomState], tuple[Array, Array]]
 
 
 def _gaussians(n: int, violation: float, rng: np.random.RandomState) -> tuple[Array, Array]:
@@ -48,12 +44,8 @@ def _moons(n: int, violation: float, rng: np.random.RandomState) -> tuple[Array,
     return 12 * X, (moon > 0) ^ is_tip
 
 
-SHAPES: dict[str, Shape] = {
-    "generative": _gaussians,
-    "low_density": _gap,
-    "cluster": _ring,
-    "manifold": _moons,
-}
+#: Each draws n points in the plane and their classes, about half of each.
+SHAPES = {"generative": _gaussians, "low_density": _gap, "cluster": _ring, "manifold": _moons}
 
 
 def make_problem(
@@ -82,10 +74,8 @@ def make_problem(
         Features beyond the second are standard normal noise.
     label_noise : float, default=0
         The share of the given labels that are wrong, up to 0.5. ``y_true`` stays right.
-    positive_share : float, default=0.5
-        The share of class 1.
-    pool_positive_share : float, optional
-        The share of class 1 among the unlabeled rows, if it differs.
+    positive_share, pool_positive_share : float, default=0.5
+        The share of class 1, and its share among the unlabeled rows if that differs.
     foreign_share : float, default=0
         The share of the unlabeled rows that come from a third class, with NaN in ``y_true``.
     random_state : int, RandomState or None
@@ -96,6 +86,7 @@ def make_problem(
     >>> data.X.shape, int(np.isnan(data.y).sum())
     ((100, 2), 96)
     """
+    arguments = dict(locals())
     pool_share = positive_share if pool_positive_share is None else pool_positive_share
     check_choice("assumption", assumption, SHAPES)
     check_real("violation", violation, 0, 1, "[]")
@@ -126,18 +117,7 @@ def make_problem(
     y[wrong] = 1 - y[wrong]
 
     order = rng.permutation(n_samples)
-    again = partial(
-        make_problem,
-        assumption,
-        violation,
-        n_samples=n_samples,
-        n_features=n_features,
-        label_noise=label_noise,
-        positive_share=positive_share,
-        pool_positive_share=pool_positive_share,
-        foreign_share=foreign_share,
-    )
-    redraw = partial(_redraw, again, rng.randint(2**30))
+    redraw = partial(_redraw, arguments, rng.randint(2**30))
     return Dataset(X[order], y[order], y_true[order], assumption).redrawn_by(redraw)
 
 
@@ -161,7 +141,7 @@ def make_manifold(violation: float = 0.0, **options: Any) -> Dataset:
     return make_problem("manifold", violation, **options)
 
 
-def _points_of(classes: Array, shape: Shape, violation: float, rng: np.random.RandomState) -> Array:
+def _points_of(classes: Array, shape: Any, violation: float, rng: np.random.RandomState) -> Array:
     """Return a point of each of the given classes, by rejection."""
     points = np.empty((len(classes), 2))
     waiting = np.ones(len(classes), dtype=bool)
@@ -174,5 +154,6 @@ def _points_of(classes: Array, shape: Shape, violation: float, rng: np.random.Ra
     return points
 
 
-def _redraw(again: Callable[..., Dataset], seed: int, draw: int, n_labeled: int) -> Dataset:
-    return again(n_labeled=n_labeled, random_state=seed + draw)
+def _redraw(arguments: dict[str, Any], seed: int, draw: int, n_labeled: int) -> Dataset:
+    changes: dict[str, Any] = {"n_labeled": n_labeled, "random_state": seed + draw}
+    return make_problem(**arguments | changes)

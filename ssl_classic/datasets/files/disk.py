@@ -27,10 +27,7 @@ FORMULA = re.compile(r"\s*([=@].|[-+](.*[(|!]|.*\d[-+*/^&]))", re.DOTALL)
 
 
 class FileError(ValueError):
-    """A file cannot be read as it is. The message is one line with the file and the place."""
-
-    def __init__(self, path: FilePath, place: str | None, cause: str) -> None:
-        super().__init__(path, place, cause)
+    """A file cannot be read as it is. Made of the path, the place or None, and the cause."""
 
     def __str__(self) -> str:
         path, place, cause = self.args

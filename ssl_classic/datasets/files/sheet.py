@@ -1,7 +1,6 @@
 """Find the table in a grid of cells: its header, its rows and its column of labels."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 from ...arrays import Array
 from ...preprocessing.columns import read_column
 from ...preprocessing.notation import raw_texts, tidy, tidy_texts
+from ..dataset import unique_names
 from .disk import FileError, listing, note
 from .grid import Grid
 
@@ -70,34 +70,28 @@ def find_sheet(grid: Grid, target: str | int | None, header: bool | None = None)
         cells, header_row = _below_header(grid, filled.sum(axis=1), target, header)
         in_use = filled.loc[header_row or cells.index[0] :].any().to_numpy()
     given = grid.names or (grid.cells.loc[header_row] if header_row else [""] * len(in_use))
-    names = _unique_names(tidy_texts(pd.Series(given)))
+    names = unique_names(n or f"column {j}" for j, n in enumerate(tidy_texts(pd.Series(given)), 1))
     left_out = {names[j]: reason for j, reason in grid.left_out.items()}
     sheet = Sheet(grid, cells.set_axis(names, axis=1), header_row, left_out)
     if header_row and not filled.loc[header_row].iloc[first := in_use.argmax()]:
         left_out[names[first]] = "the row index"  # pandas and R leave it without a name
-    answers = _earlier_answers(sheet)
-    if target is None:
+    answers, suggested = _earlier_answers(sheet), suggestions(sheet.rows)
+    if target is None and grid.target is None:
         usable = [name for name in sheet.rows.columns[in_use] if name not in left_out] or names
-        last_name = [*usable, *suggestions(sheet.rows)][-1]
-        last_name = answers.get(last_name, last_name)
-        sheet.target = last_name if grid.target is None else names[grid.target]
+        last = (suggested or usable)[-1]
+        sheet.target = answers.get(last, last)
     elif target is not False:
-        sheet.target = sheet.column_named(target)
+        sheet.target = names[grid.target or 0] if target is None else sheet.column_named(target)
     for name, of in answers.items():
         if of == sheet.target or not sheet.has_names:
             left_out[name] = "an earlier answer"
-
     if not grid.names:
-        last = tidy_texts(sheet.rows.iloc[-1])
-        is_total = re.fullmatch(r"(?i)(grand )?totals?:?", last.iloc[0]) and len(cells) > 1
-        if is_total and not last.get(sheet.target):
-            note(grid.path, f"the last row, {last.iloc[0]!r}, is not read as data.")
-            sheet.rows = sheet.rows.iloc[:-1]
+        _drop_totals(sheet)
         _check_widths(sheet, filled)
-        if header_row is None and header is None:
-            _check_first_row_is_data(sheet)
+    if not sheet.has_names and header is None:
+        _check_first_row_is_data(sheet)
     if target is None and grid.target is None:
-        which = "the column" if suggestions(sheet.rows) else "the last column,"
+        which = "the column" if suggested else "the last column,"
         note(grid.path, f"the labels are taken from {which} {sheet.target!r}.")
     return sheet
 
@@ -177,17 +171,6 @@ def _row_that_holds(grid: Grid, top: pd.DataFrame, counts: pd.Series, target: st
     raise NoSuchColumn(grid.path, grid.place(widest), cause)
 
 
-def _unique_names(header: Iterable[str]) -> list[str]:
-    names: dict[str, int] = {}
-    for number, cell in enumerate(header, start=1):
-        name = stem = cell or f"column {number}"
-        while name in names:
-            names[stem] += 1
-            name = f"{stem} ({names[stem]})"
-        names[name] = 1
-    return list(names)
-
-
 def _earlier_answers(sheet: Sheet) -> dict[str, str]:
     """Return the columns that ``label`` and ``suggest`` added, each with its column of labels."""
     names = sheet.rows.columns
@@ -196,6 +179,14 @@ def _earlier_answers(sheet: Sheet) -> dict[str, str]:
         return {name: names[ends[0] - 3] for end in ends for name in names[end - 2 : end + 1]}
     found = [match for match in map(ANSWER.fullmatch, names) if match and match[1] in names]
     return {m[0]: m[1] for m in found if m[2] == "suggested" or f"{m[1]}_filled" in names}
+
+
+def _drop_totals(sheet: Sheet) -> None:
+    last = tidy_texts(sheet.rows.iloc[-1])
+    is_total = re.fullmatch(r"(?i)(grand )?totals?:?", last.iloc[0]) and len(sheet.rows) > 1
+    if is_total and not last.get(sheet.target):
+        note(sheet.grid.path, f"the last row, {last.iloc[0]!r}, is not read as data.")
+        sheet.rows = sheet.rows.iloc[:-1]
 
 
 def _check_widths(sheet: Sheet, filled: pd.DataFrame) -> None:
