@@ -1,18 +1,114 @@
-"""Compile a loop with Numba, which is slow to import: import this only for a large job."""
+"""Compile a loop with Numba, which is slow to import: import this only for a large job.
 
+Numba turns a short loop into scalar code, and keeps its sums in memory. So the innermost loops use
+vectors: values of a fixed number of lanes, which LLVM puts in the processor's widest registers.
+They have ``+``, ``-``, ``*``, ``min`` and ``max``, with another vector or a number on the right.
+"""
+
+import operator
+import zlib
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeAlias
 
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic, models, overload, register_model
+
+#: A tuple as long as a vector. Its length is part of its type, so the compiler knows it.
+Lanes: TypeAlias = tuple[int, ...]
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Return ``njit``, with the machine code kept on disk if the user can write anywhere."""
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        # Numba notices edits to the function's own file only. The name extends that to this one.
+        function.__qualname__ += f"_{zlib.crc32(Path(__file__).read_bytes())}"
         try:
             return njit(cache=True, nogil=True, **options)(function)
         except RuntimeError:  # neither the package nor the home folder is writable
             return njit(nogil=True, **options)(function)
 
     return decorate
+
+
+class _Vector(types.Type):
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Vector({dtype}, {count})")
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Vector) -> None:
+        number = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(number, kind.count))
+
+
+@intrinsic
+def load(_: Any, A: Any, at: Any, lanes: Any) -> Any:
+    """Return the vector ``A.flat[at : at + len(lanes)]``. A is in C order; nothing is checked."""
+
+    def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, call, values, call.return_type), align=4)
+
+    return _Vector(A.dtype, len(lanes))(A, types.int64, lanes), generate
+
+
+@intrinsic
+def store(_: Any, A: Any, at: Any, vector: Any) -> Any:
+    """Write a vector to ``A.flat[at:]``."""
+
+    def generate(context: Any, builder: Any, call: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, call, values, vector), align=4)
+
+    return types.void(A, types.int64, vector), generate
+
+
+@intrinsic
+def below(_: Any, vector: Any, bar: Any) -> Any:
+    """Return an integer whose bit i says whether lane i is less than ``bar``."""
+
+    def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        is_less = builder.fcmp_ordered("<", *_as_vectors(context, builder, call, values))
+        return builder.zext(builder.bitcast(is_less, ir.IntType(vector.count)), ir.IntType(64))
+
+    return types.int64(vector, bar), generate
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """Return the position of an integer's lowest bit that is set."""
+    return bits(bits), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0))
+
+
+def _address(context: Any, builder: Any, call: Any, values: Any, vector: _Vector) -> Any:
+    data = context.make_array(call.args[0])(context, builder, values[0]).data
+    pointer = context.get_value_type(vector).as_pointer()
+    return builder.bitcast(builder.gep(data, [values[1]]), pointer)
+
+
+def _as_vectors(context: Any, builder: Any, call: Any, values: Any) -> tuple[Any, Any]:
+    """Return both operands, with a number on the right repeated in every lane."""
+    (left, right), (vector, other) = values, call.args
+    if other != vector:
+        number, right = context.cast(builder, right, other, vector.dtype), left.type(None)
+        for lane in range(vector.count):
+            right = builder.insert_element(right, number, ir.IntType(32)(lane))
+    return left, right
+
+
+def _define(function: Any, instruction: Callable[..., Any]) -> None:
+    def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        return instruction(builder, *_as_vectors(context, builder, call, values))
+
+    apply = intrinsic(lambda _, a, b: (a(a, b), generate))
+    overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, _Vector) else None)
+
+
+_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
+_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
+_define(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+_define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

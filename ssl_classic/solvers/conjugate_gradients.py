@@ -1,46 +1,33 @@
-"""Preconditioned conjugate gradients for several right-hand sides at once."""
+"""Flexible conjugate gradients (Notay 2000) for several right-hand sides at once."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
 
 
-class Iterate(NamedTuple):
-    """An approximate solution, and the preconditioner's estimate of what it lacks."""
-
-    solution: Array
-    correction: Array
-
-
 def conjugate_gradients(
-    multiply: Callable[[Array], Array], precondition: Callable[[Array], Array], B: Array
-) -> Iterator[Iterate]:
-    """Yield ever better solutions of A X = B, for a positive definite A; the caller stops.
+    multiply: Callable[[Array], Array],
+    precondition: Callable[[Array], Array],
+    B: Array,
+    dots: Callable[[Array, Array], Array] = lambda U, V: np.einsum("ij,ij->j", U, V),
+    add: Callable[[Array, Array, Array], object] = lambda U, a, V: np.add(U, a * V, out=U),
+) -> Iterator[tuple[Array, Array]]:
+    """Yield ever better solutions of A X = B, each with its step's direction; the caller stops.
 
-    Each column runs its own recurrence, but all share one pass over A in each step.
+    A is positive definite. ``precondition`` returns a new array, and need not be linear. Each
+    column runs its own recurrence. ``dots`` and ``add`` may be replaced by quicker forms.
     """
     X, R = np.zeros_like(B), B.copy()
-    P = precondition(R).copy()
-    rz = _column_dots(R, P)
+    P = precondition(R)
     while True:
         AP = multiply(P)
-        step = _ratio(rz, _column_dots(P, AP))
-        R -= np.multiply(AP, step, out=AP)
-        X += np.multiply(P, step, out=AP)
-        Z = precondition(R)
-        yield Iterate(X, Z)
-        rz, previous = _column_dots(R, Z), rz
-        P *= _ratio(rz, previous)
-        P += Z
-
-
-def _column_dots(A: Array, B: Array) -> Array:
-    return np.einsum("ij,ij->j", A, B)
-
-
-def _ratio(a: Array, b: Array) -> Array:
-    """A column that has converged exactly stays where it is."""
-    return np.divide(a, b, out=np.zeros_like(a), where=b > 0)
+        curvature = dots(P, AP)
+        curvature[curvature <= 0] = np.inf  # a column that has converged exactly stays
+        step = dots(P, R) / curvature
+        add(X, step, P)
+        yield X, P
+        add(R, -step, AP)
+        P, previous = precondition(R), P
+        add(P, -dots(P, AP) / curvature, previous)

@@ -46,8 +46,8 @@ def solve_ridge(A: Form, ridge: float, B: Array) -> Array:
     """Solve (A + ridge I) w = B for a positive semi-definite A."""
     if isinstance(A, np.ndarray):
         return np.asarray(linalg.lu_solve(linalg.lu_factor(A + ridge * np.eye(len(A))), B))
-    steps = conjugate_gradients(lambda w: A.matmat(w) + ridge * w, lambda R: R, B)
-    for w, residual in islice(steps, MAX_STEPS):
-        if np.linalg.norm(residual) <= 1e-7 * np.linalg.norm(B):
+    steps = conjugate_gradients(lambda w: A.matmat(w) + ridge * w, np.copy, B)
+    for w, direction in islice(steps, MAX_STEPS):
+        if np.linalg.norm(direction) <= 1e-7 * np.linalg.norm(B):
             return w
     raise ValueError(f"With {len(B):,} features the ridge is too small to solve for. Raise it.")
