@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial import KDTree
 from sklearn import config_context
 from sklearn.base import BaseEstimator
 
@@ -159,9 +158,12 @@ class Graph(BaseEstimator, ABC):
         rows = np.arange(X.shape[0])
         first, node = distinct_rows(X, self._hashes) if self.merge_duplicates else (rows, rows)
         if len(first) > 50_000 and X.shape[1] <= TREE_FEATURES and not is_sparse(X):
+            from .tree_index import TreeIndex  # Numba is slow to import
+
             # With near rows near in memory, every later pass over the edges stays in the cache.
-            order = KDTree(X[first], 64, False, balanced_tree=False).indices
-            first, node = first[order], np.argsort(order)[node]
+            order, position = TreeIndex(X.take(first, axis=0)).order, np.empty_like(first)
+            position[order] = np.arange(len(order))
+            first, node = first[order], position[node]
         self._first_rows, self.node_of_row_ = first, node
         nodes = X if self._nodes_are_rows else X[first]
         if self.metric == "precomputed" and X.shape[0] != X.shape[1]:

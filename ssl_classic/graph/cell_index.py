@@ -8,121 +8,81 @@ thorough search of a sample says how many cells and candidates the data needs.
 import numpy as np
 
 from ..arrays import Array, membership, row_blocks, row_norms
-from ..solvers.compiled import compiled
+from ..solvers.compiled import below, compiled, load, lowest_bit, shifted, store, tagged
 from ..solvers.products import times, transposed_times
-from ..solvers.threads import for_each
+from ..solvers.threads import for_each, in_threads
 
 #: The share of true neighbours that the choice of cells, and that of candidates, may each lose.
-LOSS = 0.01
+LOSS = 0.0075
 #: Data with no structure would need every cell. There the near misses are nearly as close.
 MAX_PROBES = 48
-N_TRIALS = 300
-#: Rows are tested against a query's worst candidate in runs of this many.
-RUN = 32
+#: Candidates are sorted keys, as doubles whose spare bits hold the row's number plus 1.
+ROW_BITS = 2**29 - 1
+EIGHT, TILE = (0,) * 8, (0,) * 32
 
 
 class CellIndex:
     """An index of a float32 array. Its fixed seed makes the search a function of the data."""
 
     def __init__(self, X: Array) -> None:
-        rng = np.random.default_rng(0)
-        sample = X[rng.choice(len(X), min(len(X), 4000), replace=False)]
-        self._X = X
-        self._basis = _principal_axes(sample, rng)
-        projected = self._project(X)
-        n_cells = round(np.sqrt(len(X)))
-        training = projected[rng.choice(len(X), min(len(X), 40 * n_cells), replace=False)]
-        self._centers = _k_means(training, n_cells)
-        cell = self._cell = _nearest_cells(projected, self._centers, 1)[:, 0]
-        self._members = np.argsort(cell, kind="stable").astype(np.int32)
-        self._bounds = np.searchsorted(cell[self._members], np.arange(len(self._centers) + 1))
-        self._projected = projected[self._members]
+        rng, n_cells = np.random.default_rng(0), round(np.sqrt(len(X)))
+        shuffled = rng.permutation(len(X))
+        sample, self._trials = shuffled[: 40 * n_cells], shuffled[-500:]
+        self._X, self._basis = X, _principal_axes(X[sample[:2000]], rng)
+        Z = self._projected = self._project(X)
+        self._centers = _k_means(Z[sample], n_cells)
+        self._cell = _nearest(Z, self._centers, 1)[:, 0]
         # Half of what the projection drops counts too: near rows share only part of it.
-        kept = row_norms(self._projected, squared=True)
-        dropped = row_norms(X, squared=True)[self._members] - kept
-        self._half_norms = (kept + np.maximum(dropped, 0) / 2) / 2
-        self._trial_rows = rng.choice(len(X), N_TRIALS, replace=False)
+        squares = (row_norms(Z, squared=True) + row_norms(X, squared=True)) / 2
+        self._tiles = _tiles(Z, squares, self._cell, n_cells)
         self._effort: dict[int, tuple[int, int]] = {}
 
     def query(self, Q: Array, k: int) -> tuple[Array, Array]:
         """Return the indices and distances of about the k nearest rows, nearest first."""
-        if k not in self._effort:
-            self._effort[k] = self._calibrate(k)
-        if Q is self._X:
-            order, projected = self._members, self._projected
-        else:
-            projected = self._project(Q)
-            order = np.argsort(_nearest_cells(projected, self._centers, 1)[:, 0]).astype(np.int32)
-            projected = projected[order]
+        effort = self._effort[k] = self._effort.get(k) or self._calibrate(k)
+        Z = self._projected if Q is self._X else self._project(Q)
+        order = np.argsort(self._cell if Q is self._X else _nearest(Z, self._centers, 1)[:, 0])
         indices, distances = np.empty((len(Q), k), np.int32), np.empty((len(Q), k))
 
-        def search(block: slice) -> None:
-            rows, candidates = order[block], self._candidates(projected[block], *self._effort[k])[0]
-            squares = _true_distances(Q, rows, self._X, candidates)
-            best = np.argsort(squares, axis=1)[:, :k]
-            indices[rows] = np.take_along_axis(candidates, best, axis=1)
+        def search(rows: Array) -> None:
+            found = self._find(Z[rows], *effort)
+            squares = _squared_distances(Q, rows, self._X, found)
+            best = np.argsort(squares)[:, :k]
+            indices[rows] = np.take_along_axis(found, best, axis=1).clip(0)
             distances[rows] = np.sqrt(np.take_along_axis(squares, best, axis=1))
 
-        for_each(search, row_blocks(len(Q), 1, 4096))
+        for_each(search, [order[block] for block in row_blocks(len(Q), 1, 2048)])
         return indices, distances
 
-    def _candidates(self, Q: Array, n_probes: int, n_candidates: int) -> tuple[Array, Array]:
-        """Return rows and their keys. A cell meets all its queries in one matrix product."""
-        probes = _nearest_cells(Q, self._centers, n_probes)
-        best = np.full((len(Q), n_candidates), -1, np.int32)
-        keys = np.full((len(Q), n_candidates), np.inf, np.float32)
+    def _find(self, Z: Array, n_probes: int, n_candidates: int) -> Array:
+        probes, lists = _nearest(Z, self._centers, n_probes), _empty_lists(len(Z), n_candidates)
         # The nearest cell goes first: it gives a distance bound that few later rows pass.
         for cells in (probes[:, :1], probes[:, 1:]):
-            by_cell = np.argsort(cells, axis=None, kind="stable")
-            visited, starts = np.unique(cells.ravel()[by_cell], return_index=True)
-            for cell, askers in zip(
-                visited, np.split(by_cell // cells.shape[1], starts[1:]), strict=True
-            ):
-                inside = slice(*self._bounds[cell:][:2])
-                products = Q[askers] @ self._projected[inside].T
-                _keep_best(
-                    products, self._half_norms[inside], self._members[inside], askers, keys, best
-                )
-        return best, keys
+            askers = membership(cells.ravel(), len(self._centers)).tocsr()
+            _scan(
+                Z,
+                askers.indices // cells.shape[1],
+                askers.indptr,
+                *self._tiles,
+                lists,
+                n_candidates,
+            )
+        return _rows_in(lists, n_candidates)
 
     def _calibrate(self, k: int) -> tuple[int, int]:
         """Search a sample with the greatest effort, and see how much of it was needed."""
-        projected, most = self._project(self._X[self._trial_rows]), 20 * k
-        rows, keys = self._candidates(projected, min(2 * MAX_PROBES, len(self._centers)), 2 * most)
-        squares = _true_distances(self._X, self._trial_rows, self._X, rows)
-        nearest = np.argsort(squares, axis=1)[:, :k]
-        cells = self._cell[np.take_along_axis(rows, nearest, axis=1)]
-
-        def needed(keys: Array, wanted: Array) -> int:
-            ranks = np.take_along_axis(keys.argsort(axis=1).argsort(axis=1), wanted, axis=1)
-            return int(np.quantile(ranks, 1 - LOSS)) + 1
-
-        n_probes = needed(_keys(projected, self._centers), cells)
-        return min(max(n_probes, 2), MAX_PROBES), min(max(needed(keys, nearest), k + 2), most)
+        Z, n_cells = self._projected[self._trials], len(self._centers)
+        rows = self._find(Z, min(MAX_PROBES, n_cells), 20 * k)
+        ranks = np.argsort(_squared_distances(self._X, self._trials, self._X, rows))[:, :k]
+        cells = self._cell[np.take_along_axis(rows, ranks, axis=1)]
+        cell_ranks = np.take_along_axis(
+            _nearest(Z, self._centers, n_cells).argsort(), cells, axis=1
+        )
+        n_probes, n_candidates = (int(np.quantile(r, 1 - LOSS)) + 1 for r in (cell_ranks, ranks))
+        return max(n_probes, 2), max(n_candidates, k + 2)
 
     def _project(self, X: Array) -> Array:
-        return X if self._basis is None else times(X, self._basis)
-
-
-def _nearest_cells(Q: Array, centers: Array, count: int) -> Array:
-    """The nearest comes first, the others in any order."""
-    cells = np.empty((len(Q), count), np.min_scalar_type(len(centers)))  # small types sort fast
-
-    def fill(rows: slice) -> None:
-        keys = _keys(Q[rows], centers)
-        cells[rows, 0] = keys.argmin(axis=1)
-        if count > 1:
-            keys[np.arange(len(keys)), cells[rows, 0]] = np.inf
-            cells[rows, 1:] = np.argpartition(keys, count - 2, axis=1)[:, : count - 1]
-
-    for_each(fill, row_blocks(len(Q), len(centers), 2**19))
-    return cells
-
-
-def _keys(Q: Array, points: Array) -> Array:
-    """|q - p|^2 / 2, less a constant for each query."""
-    keys = Q @ points.T
-    return np.subtract(row_norms(points, squared=True) / 2, keys, out=keys)
+        return np.ascontiguousarray(X) if self._basis is None else times(X, self._basis)
 
 
 def _principal_axes(sample: Array, rng: np.random.Generator) -> Array | None:
@@ -134,57 +94,106 @@ def _principal_axes(sample: Array, rng: np.random.Generator) -> Array | None:
         basis = rng.standard_normal((sample.shape[1], rank), dtype=np.float32)
         for _ in range(3):
             basis = np.linalg.qr(transposed_times(times(sample, basis), sample).T)[0]
-        if np.sum((sample @ basis) ** 2) > 0.85 * np.sum(sample**2):
+        if np.sum(times(sample, basis) ** 2) > 0.85 * np.sum(sample**2):
             return basis
     return None
 
 
 def _k_means(X: Array, n_cells: int) -> Array:
-    """A few of Lloyd's steps from random rows: cells need to be compact, not optimal."""
+    """A few of Lloyd's steps from the first rows: cells need to be compact, not optimal."""
     centers = X[:n_cells].copy()
     for _ in range(6):
-        cell = _nearest_cells(X, centers, 1)[:, 0]
-        members = membership(cell, n_cells, X.dtype)
+        members = membership(_nearest(X, centers, 1)[:, 0], n_cells, X.dtype)
         sizes = members.sum(axis=1)
         centers[sizes > 0] = (members @ X)[sizes > 0] / sizes[sizes > 0, None]
     return centers
 
 
+def _nearest(Q: Array, points: Array, count: int) -> Array:
+    """Return each query's nearest few of a small set of points."""
+    tiles = _tiles(points, row_norms(points, squared=True), np.zeros(len(points), np.int32), 1)
+
+    def search(rows: slice) -> Array:
+        m = len(Q[rows])
+        lists, askers = _empty_lists(m, count), np.arange(m, dtype=np.int32)
+        _scan(Q[rows], askers, np.array([0, m], np.int32), *tiles, lists, count)
+        return _rows_in(lists, count)
+
+    return np.vstack([*in_threads(search, row_blocks(len(Q), 1, 1024))])
+
+
+def _tiles(Z: Array, squares: Array, cell: Array, n_cells: int) -> tuple[Array, ...]:
+    """Return each cell's first tile, and the tiles' 32 rows, their |z|^2 / 2 and their features."""
+    sizes, order = np.bincount(cell, minlength=n_cells), np.argsort(cell)
+    rows = np.insert(order, np.repeat(np.cumsum(sizes), -sizes % 32), -1).reshape(-1, 32)
+    halves = np.where(rows < 0, np.inf, squares[rows] / 2)
+    return np.append(0, np.cumsum(-(-sizes // 32))), rows, halves, Z[rows].swapaxes(1, 2).copy()
+
+
+def _empty_lists(n: int, count: int) -> Array:
+    """Each list is a whole number of vectors, and each vector a cache line."""
+    memory = np.full(n * (count + -count % 8) + 8, 2.0**127)
+    return memory[-memory.ctypes.data % 64 // 8 :][: len(memory) - 8].reshape(n, -1)
+
+
+def _rows_in(lists: Array, count: int) -> Array:
+    return (lists[:, :count].view(np.int64) & ROW_BITS).astype(np.int32) - 1
+
+
+@compiled(inline="always")
+def _insert(lists: Array, i: int, key: float, row: int) -> None:
+    """Each entry of list i stays, or becomes the new one or its predecessor: no branch."""
+    start = i * lists.shape[1]
+    before = min(load(lists, start, EIGHT), -np.inf)
+    entry = tagged(max(before, key), ROW_BITS, row + 1)
+    for p in range(start, start + lists.shape[1], 8):
+        old = load(lists, p, EIGHT)
+        store(lists, p, min(old, max(shifted(before, old), entry)))
+        before = old
+
+
 @compiled()
-def _keep_best(
-    products: Array, half_norms: Array, ids: Array, askers: Array, keys: Array, best: Array
+def _scan(
+    Q: Array,
+    askers: Array,
+    first_asker: Array,
+    first_tile: Array,
+    rows: Array,
+    halves: Array,
+    tiles: Array,
+    lists: Array,
+    count: int,
 ) -> None:
-    """Offer a cell's rows to each query's heap, which has its worst candidate on top."""
-    size = keys.shape[1]
-    for a in range(len(askers)):
-        heap, held, row = keys[askers[a]], best[askers[a]], products[a]
-        for start in range(0, len(ids), RUN):
-            first, stop, bar = np.uint64(start), np.uint64(min(start + RUN, len(ids))), heap[0]
-            has_better = False
-            for j in range(first, stop):  # this test is vectorised, and mostly it fails
-                has_better |= half_norms[j] - row[j] < bar
-            for j in range(first, stop if has_better else first):
-                key = half_norms[j] - row[j]
-                if key < heap[0]:
-                    at, child = 0, 1
-                    while child < size:
-                        child += child + 1 < size and heap[child + 1] > heap[child]
-                        if heap[child] <= key:
-                            break
-                        heap[at], held[at] = heap[child], held[child]
-                        at, child = child, 2 * child + 1
-                    heap[at], held[at] = key, ids[j]
+    """Offer each cell's rows to its askers, by the key |z|^2 / 2 - q . z, four askers at a time."""
+    d, keys = Q.shape[1], np.empty(4 * 32, np.float32)
+    for cell in range(len(first_tile) - 1):
+        last = first_asker[cell + 1] - 1
+        for tile in range(first_tile[cell], first_tile[cell + 1]):
+            for a in range(first_asker[cell], last + 1, 4):
+                i, j = askers[a], askers[min(a + 1, last)]
+                k, l = askers[min(a + 2, last)], askers[min(a + 3, last)]
+                t = u = v = w = load(halves, 32 * tile, TILE)
+                for f in range(d):
+                    z = load(tiles, 32 * (tile * d + f), TILE)
+                    t, u, v, w = t - z * Q[i, f], u - z * Q[j, f], v - z * Q[k, f], w - z * Q[l, f]
+                for p, vector in enumerate((t, u, v, w)):
+                    store(keys, 32 * p, vector)
+                for p in range(min(4, last + 1 - a)):
+                    i = askers[a + p]
+                    better = below(load(keys, 32 * p, TILE), lists[i, count - 1])
+                    while better:
+                        lane, better = lowest_bit(better), better & (better - 1)
+                        _insert(lists, i, keys[32 * p + lane], rows[tile, lane])
 
 
 @compiled(fastmath={"reassoc", "contract"})
-def _true_distances(Q: Array, rows: Array, X: Array, candidates: Array) -> Array:
+def _squared_distances(Q: Array, rows: Array, X: Array, candidates: Array) -> Array:
     squares = np.full(candidates.shape, np.inf, np.float32)
     for i in range(len(rows)):
-        q = Q[rows[i]]
         for c in range(candidates.shape[1]):
             if candidates[i, c] >= 0:
-                x, total = X[candidates[i, c]], np.float32(0)
-                for f in range(len(q)):
-                    total += (q[f] - x[f]) * (q[f] - x[f])
+                q, x, total = rows[i], candidates[i, c], np.float32(0)
+                for f in range(X.shape[1]):
+                    total += (Q[q, f] - X[x, f]) * (Q[q, f] - X[x, f])
                 squares[i, c] = total
     return squares

@@ -10,14 +10,17 @@ from sklearn.preprocessing import normalize
 
 from ..arrays import Array, Matrix, dense, is_sparse, row_blocks, row_norms
 from ..solvers.distances import squared_distances
+from ..solvers.minkowski import ask_tree
 from ..solvers.threads import for_each
 
 #: Up to this many features a k-d tree is exact and quick.
 TREE_FEATURES = 8
-#: Beyond this many rows, dense data with more features is searched approximately.
+#: Beyond this many rows the search is compiled, and for dense data with more features approximate.
 EXACT_ROWS = 10_000
 #: The limit of a search that must compare all pairs: sparse data, another metric, or exact.
 ALL_PAIRS_ROWS = 250_000
+#: The compiled tree's time grows with the square of k, and beyond this SciPy's is quicker.
+TREE_NEIGHBORS = 100
 
 
 class Neighbors(NamedTuple):
@@ -57,15 +60,15 @@ class NeighborSearch:
         self._is_euclidean = self.metric in ("euclidean", "cosine")
         self._is_sparse, self._n_rows = is_sparse(X) and X.shape[1] > TREE_FEATURES, X.shape[0]
         is_plain = self._is_euclidean and not self._is_sparse
-        uses_tree = is_plain and X.shape[1] <= TREE_FEATURES
-        uses_cells = is_plain and not uses_tree and not exact and self._n_rows > EXACT_ROWS
-        if not uses_tree and not uses_cells and self._n_rows > ALL_PAIRS_ROWS:
+        self._uses_tree = is_plain and X.shape[1] <= TREE_FEATURES
+        self.is_exact = self._uses_tree or exact or not is_plain or self._n_rows <= EXACT_ROWS
+        if self.is_exact and not self._uses_tree and self._n_rows > ALL_PAIRS_ROWS:
             raise ValueError(
                 "Sparse data, exact=True and metrics other than Euclidean or cosine need all pairs "
                 f"compared, which is limited to {ALL_PAIRS_ROWS:,} rows; X has {self._n_rows:,}. "
                 "Reduce X to a few dense features, for example with sklearn's TruncatedSVD."
             )
-        self._dtype = np.float32 if uses_cells else np.float64
+        self._dtype = np.float64 if self.is_exact else np.float32
         if is_scaled and metric == "auto" and not is_sparse(X) and X.dtype == self._dtype:
             self._center, self.unit, self.points = 0.0, 1.0, X
         else:
@@ -75,13 +78,11 @@ class NeighborSearch:
         self._rows = np.flatnonzero(~self._is_empty)
         self._indexed = self.points if len(self._rows) == self._n_rows else self.points[self._rows]
         self._index: Any = None
-        if uses_tree:
-            self._index = KDTree(self._indexed, balanced_tree=False, compact_nodes=False)
-        elif uses_cells and len(self._rows) > EXACT_ROWS:
-            from .cell_index import CellIndex  # Numba is slow to import
+        if len(self._rows) > EXACT_ROWS and (self._uses_tree or not self.is_exact):
+            from . import cell_index, tree_index  # Numba is slow to import
 
-            self._index = CellIndex(self._indexed)
-        self.is_exact = uses_tree or self._index is None
+            kind = tree_index.TreeIndex if self._uses_tree else cell_index.CellIndex
+            self._index = kind(self._indexed)
 
     def among_themselves(self, k: int) -> Neighbors:
         """Return each row's k nearest other rows, or all of them if there are fewer."""
@@ -111,8 +112,10 @@ class NeighborSearch:
         return rows[keep], self._rows[columns[keep]], distances[keep]
 
     def _pairs(self, Q: Matrix, radius: float, count_only: bool = False) -> Any:
-        if isinstance(self._index, KDTree) and np.isfinite(radius) and not count_only:
-            pairs = KDTree(Q).sparse_distance_matrix(self._index, radius, output_type="ndarray")
+        if self._uses_tree and np.isfinite(radius) and not count_only:
+            pairs = KDTree(Q).sparse_distance_matrix(
+                KDTree(self._indexed), radius, output_type="ndarray"
+            )
             yield pairs["i"], pairs["j"], pairs["v"]
             return
         for block in row_blocks(Q.shape[0], len(self._rows), 2**21):
@@ -122,30 +125,17 @@ class NeighborSearch:
 
     def _nearest(self, Q: Matrix, k: int, is_empty: Array) -> Neighbors:
         k = min(k, len(self._rows))
-        if isinstance(self._index, KDTree):
-            indices, distances = self._ask_tree(Q, k)
-        elif self._index is not None:
+        if self._index is not None and (k <= TREE_NEIGHBORS or not self._uses_tree):
             indices, distances = self._index.query(Q, k)
+        elif self._uses_tree:
+            indices, distances = ask_tree(Q, self._indexed, k)
         else:
             indices, distances = self._compare_all(Q, k)
-        if self._is_empty.any():
-            indices = self._rows.astype(np.int32)[indices]
         distances[is_empty] = np.inf
         if self._is_empty.any():
+            indices = self._rows.astype(np.int32)[indices]
             indices[is_empty, 0], distances[is_empty, 0] = self._is_empty.argmax(), 0
         return Neighbors(indices, distances)
-
-    def _ask_tree(self, Q: Array, k: int) -> tuple[Array, Array]:
-        # In the tree's own order, one query leaves in the cache what the next one needs.
-        order = self._index.indices if Q is self._indexed else np.arange(len(Q))
-        indices, distances = np.empty((len(Q), k), np.int32), np.empty((len(Q), k))
-
-        def search(block: slice) -> None:
-            rows = order[block]
-            distances[rows], indices[rows] = self._index.query(Q[rows], range(1, k + 1))
-
-        for_each(search, row_blocks(len(Q), 1, 5000))
-        return indices, distances
 
     def _compare_all(self, Q: Matrix, k: int) -> tuple[Array, Array]:
         indices, squares = np.empty((Q.shape[0], k), np.int32), np.empty((Q.shape[0], k))

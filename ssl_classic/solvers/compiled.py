@@ -78,6 +78,26 @@ def below(_: Any, vector: Any, bar: Any) -> Any:
 
 
 @intrinsic
+def shifted(_: Any, before: Any, vector: Any) -> Any:
+    """Return the last lane of ``before``, followed by all lanes of ``vector`` but its last."""
+    lanes = range(vector.count - 1, 2 * vector.count - 1)
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), vector.count), list(lanes))
+    return vector(before, vector), lambda _, builder, __, v: builder.shuffle_vector(*v, mask)
+
+
+@intrinsic
+def tagged(_: Any, vector: Any, mask: Any, tag: Any) -> Any:
+    """Return a vector of doubles with the bits in ``mask`` of each lane replaced by ``tag``."""
+
+    def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        mask, new = (_repeated(builder, bits, vector.count) for bits in values[1:])
+        bits = builder.and_(builder.bitcast(values[0], mask.type), builder.not_(mask))
+        return builder.bitcast(builder.or_(bits, new), values[0].type)
+
+    return vector(vector, types.int64, types.int64), generate
+
+
+@intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
     """Return the position of an integer's lowest bit that is set."""
     return bits(bits), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0))
@@ -93,22 +113,32 @@ def _as_vectors(context: Any, builder: Any, call: Any, values: Any) -> tuple[Any
     """Return both operands, with a number on the right repeated in every lane."""
     (left, right), (vector, other) = values, call.args
     if other != vector:
-        number, right = context.cast(builder, right, other, vector.dtype), left.type(None)
-        for lane in range(vector.count):
-            right = builder.insert_element(right, number, ir.IntType(32)(lane))
+        right = _repeated(builder, context.cast(builder, right, other, vector.dtype), vector.count)
     return left, right
 
 
-def _define(function: Any, instruction: Callable[..., Any]) -> None:
+def _repeated(builder: Any, number: Any, count: int) -> Any:
+    vector = ir.VectorType(number.type, count)(None)
+    for lane in range(count):
+        vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
+    return vector
+
+
+def _define(function: Any, instruction: str) -> None:
     def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        return instruction(builder, *_as_vectors(context, builder, call, values))
+        a, b = _as_vectors(context, builder, call, values)
+        if hasattr(builder, instruction):
+            return getattr(builder, instruction)(a, b, flags=["contract"])
+        name = f"{instruction}.v{a.type.count}{a.type.element.intrinsic_name}"
+        extreme = builder.module.declare_intrinsic(name, (), ir.FunctionType(a.type, [a.type] * 2))
+        return builder.call(extreme, [a, b], fastmath=["nnan", "nsz"])
 
     apply = intrinsic(lambda _, a, b: (a(a, b), generate))
     overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, _Vector) else None)
 
 
-_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
-_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
-_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
-_define(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-_define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(min, "llvm.minnum")
+_define(max, "llvm.maxnum")

@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from ..arrays import Array, row_blocks
-from .threads import in_threads
+from .threads import for_each, in_threads
 
 #: Up to this many features a k-d tree is the quickest search.
 TREE_FEATURES = 6
@@ -17,11 +17,8 @@ def nearest_rows(Q: Array, X: Array, k: int, p: float) -> Array:
     """Return for each row of Q the indices of its k nearest rows of X, nearest first."""
     k, terms = min(k, len(X)), len(Q) * X.size
     if terms > COMPILED_TERMS and X.shape[1] <= TREE_FEATURES:
-        tree = KDTree(X)
-        parts = in_threads(
-            lambda rows: tree.query(Q[rows], range(1, k + 1), p=p)[1], row_blocks(len(Q), 1, 5000)
-        )
-    elif terms > COMPILED_TERMS and p in range(1, 8):
+        return ask_tree(Q, X, k, p)[0]
+    if terms > COMPILED_TERMS and p in range(1, 8):
         from .minkowski_loop import scan  # Numba is slow to import
 
         columns = np.ascontiguousarray(X.T)
@@ -33,3 +30,15 @@ def nearest_rows(Q: Array, X: Array, k: int, p: float) -> Array:
             row_blocks(len(Q), len(X)),
         )
     return np.vstack([np.empty((0, k), np.intp), *parts])
+
+
+def ask_tree(Q: Array, X: Array, k: int, p: float = 2) -> tuple[Array, Array]:
+    """Return the same indices, and the distances, from SciPy's k-d tree."""
+    tree = KDTree(X, balanced_tree=False, compact_nodes=False)
+    indices, distances = np.empty((len(Q), k), np.int32), np.empty((len(Q), k))
+
+    def search(rows: slice) -> None:
+        distances[rows], indices[rows] = tree.query(Q[rows], range(1, k + 1), p=p)
+
+    for_each(search, row_blocks(len(Q), 1, 2500))
+    return indices, distances

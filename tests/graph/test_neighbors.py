@@ -69,3 +69,22 @@ def test_exact_search_can_be_asked_for(monkeypatch):
     assert not NeighborSearch(X).is_exact
     found = NeighborSearch(X, exact=True).among_themselves(4).indices
     assert_array_equal(found, cdist(X, X).argsort()[:, 1:5])
+
+
+@pytest.mark.parametrize("d", [1, 2, 7])
+@pytest.mark.parametrize("kind", ["normal", "ties", "many scales"])
+def test_the_compiled_tree_is_exact(kind, d, monkeypatch):
+    monkeypatch.setattr(neighbors, "EXACT_ROWS", 0)
+    X = np.random.default_rng(0).normal(size=(1100, d))
+    X = {"normal": X, "ties": X.round(), "many scales": X**9}[kind]
+    X, Q = X[:1024], X[1024:]
+    search = NeighborSearch(X)
+    for found, D in [
+        (search.query(Q, 12), cdist(Q, X)),
+        (search.query(Q[:1], 1), cdist(Q[:1], X)),
+        (search.among_themselves(12), cdist(X, X) + np.diag(np.full(1024, np.inf))),
+    ]:
+        expected = np.sort(D)[:, : found.indices.shape[1]]
+        assert_allclose(np.take_along_axis(D, found.indices, axis=1), expected, rtol=1e-9)
+        assert_allclose(found.distances * search.unit, expected, atol=1e-12)
+        assert np.diff(np.sort(found.indices)).all()
