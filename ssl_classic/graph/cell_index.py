@@ -7,8 +7,8 @@ thorough search of a sample says how many cells and candidates the data needs.
 
 import numpy as np
 
-from ..arrays import Array, membership, row_blocks, row_norms
-from ..solvers.compiled import below, compiled, load, lowest_bit, shifted, store, tagged
+from ..arrays import Array, Sparse, membership, row_blocks, row_norms
+from ..solvers.compiled import aligned, below, compiled, load, lowest_bit, shifted, store, tagged
 from ..solvers.products import times, transposed_times
 from ..solvers.threads import for_each, in_threads
 
@@ -58,7 +58,7 @@ class CellIndex:
         probes, lists = _nearest(Z, self._centers, n_probes), _empty_lists(len(Z), n_candidates)
         # The nearest cell goes first: it gives a distance bound that few later rows pass.
         for cells in (probes[:, :1], probes[:, 1:]):
-            askers = membership(cells.ravel(), len(self._centers)).tocsr()
+            askers = Sparse(membership(cells.ravel(), len(self._centers)))
             _scan(
                 Z,
                 askers.indices // cells.shape[1],
@@ -126,14 +126,17 @@ def _tiles(Z: Array, squares: Array, cell: Array, n_cells: int) -> tuple[Array, 
     """Return each cell's first tile, and the tiles' 32 rows, their |z|^2 / 2 and their features."""
     sizes, order = np.bincount(cell, minlength=n_cells), np.argsort(cell)
     rows = np.insert(order, np.repeat(np.cumsum(sizes), -sizes % 32), -1).reshape(-1, 32)
+    tiles = aligned((len(rows), Z.shape[1], 32), np.float32)
+    for_each(lambda b: np.copyto(tiles[b], Z[rows[b]].swapaxes(1, 2)), row_blocks(len(rows), 1, 64))
     halves = np.where(rows < 0, np.inf, squares[rows] / 2)
-    return np.append(0, np.cumsum(-(-sizes // 32))), rows, halves, Z[rows].swapaxes(1, 2).copy()
+    return np.append(0, np.cumsum(-(-sizes // 32))), rows, halves, tiles
 
 
 def _empty_lists(n: int, count: int) -> Array:
     """Each list is a whole number of vectors, and each vector a cache line."""
-    memory = np.full(n * (count + -count % 8) + 8, 2.0**127)
-    return memory[-memory.ctypes.data % 64 // 8 :][: len(memory) - 8].reshape(n, -1)
+    lists = aligned((n, count + -count % 8), float)
+    lists[:] = 2.0**127
+    return lists
 
 
 def _rows_in(lists: Array, count: int) -> Array:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, Matrix, is_sparse, row_blocks
+from ..solvers.threads import in_threads
 
 
 def row_hashes(X: Matrix) -> Array:
@@ -18,8 +19,11 @@ def row_hashes(X: Matrix) -> Array:
         bits = (X.data + 0).view(np.uint32).reshape(-1, words)  # adding 0 turns -0.0 into 0.0
         terms = (bits * keys.reshape(-1, words)[X.indices]).sum(axis=1, dtype=np.uint64)
         return np.diff(np.append(np.uint64(0), np.cumsum(terms))[X.indptr])
-    blocks = (np.add(X[rows], 0, order="C").view(np.uint32) for rows in row_blocks(*X.shape))
-    return np.concatenate([np.einsum("ij,j->i", block, keys) for block in blocks])
+
+    def of_block(rows: slice) -> Array:
+        return np.einsum("ij,j->i", np.add(X[rows], 0, order="C").view(np.uint32), keys)
+
+    return np.concatenate([*in_threads(of_block, row_blocks(*X.shape))])
 
 
 def distinct_rows(X: Matrix, hashes: Array) -> tuple[Array, Array]:

@@ -25,12 +25,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Array, Matrix, Sparse, Table, dense, row_blocks, row_norms, sample_rows
-from ..parameters import check_real
+from ..parameters import check_integer, check_real
 from ..solvers.threads import for_each, in_threads
 from .validation import as_numbers
-
-#: Medians, spreads and variances come from this many rows at most.
-SAMPLE_ROWS = 2000
 
 
 class AutoScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -53,6 +50,8 @@ class AutoScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         of its non-zero |x_j - m_j|. Its range is kept between 2 and 4 spreads. None does neither.
     center : bool, default=True
         False keeps the origin, for a model that has no intercept.
+    max_samples : int or None, default=2000
+        Medians, spreads and variances come from so many rows, evenly spaced by their sums.
 
     Attributes
     ----------
@@ -78,11 +77,13 @@ class AutoScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         sparsity: str | float = "auto",
         winsorize: float | None = 10.0,
         center: bool = True,
+        max_samples: int | None = 2000,
     ) -> None:
         self.as_given = as_given
         self.sparsity = sparsity
         self.winsorize = winsorize
         self.center = center
+        self.max_samples = max_samples
 
     def fit(self, X: Table, y: Table = None) -> Self:
         """Measure the columns of X. ``y`` is ignored."""
@@ -91,8 +92,10 @@ class AutoScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 check_real(f"{name}, unless it is 'auto',", getattr(self, name), 0, 1, "[]")
         if self.winsorize is not None:
             check_real("winsorize", self.winsorize, 1)
+        if self.max_samples is not None:
+            check_integer("max_samples", self.max_samples)
         X = as_numbers(X, self, reset=True)
-        sample = X[sample_rows(X, SAMPLE_ROWS)].astype(float)
+        sample = X[sample_rows(X, self.max_samples or X.shape[0])].astype(float)
         medians = column_medians(sample)
         spreads, n_nonzero = column_spreads(subtract(sample, medians))
         t = (
@@ -148,16 +151,22 @@ class AutoScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             if power:
                 Z.data *= np.repeat(row_factors(Z), np.diff(Z.indptr))
             return Z.astype(X.dtype, copy=False)
-        scaled = np.empty(X.shape, X.dtype)
+        scaled, blocks = np.empty(X.shape, X.dtype), row_blocks(len(X), X.shape[1], 2**16)
+        # NumPy is quickest on operands of one type and shape. Extreme units need double precision.
+        dtype = X.dtype if np.abs(np.log10(weights)).max() < 20 else float
+        with np.errstate(over="ignore"):
+            operands = np.array([self.center_, low, high, weights], dtype)
+        operands = np.repeat(operands[:, None], blocks[0].stop, axis=1)
 
         def fill(rows: slice) -> None:
-            Z = X[rows] - self.center_
-            np.maximum(np.minimum(Z, high, out=Z), low, out=Z)
+            center, lowest, highest, w = operands[:, : rows.stop - rows.start]
+            Z = X[rows] - center
+            np.maximum(np.minimum(Z, highest, out=Z), lowest, out=Z)
+            Z = np.multiply(Z, w, out=scaled[rows], casting="same_kind")
             if power:
-                Z *= row_factors(Z * weights)[:, None]
-            np.multiply(Z, weights, out=scaled[rows], casting="same_kind")
+                Z *= row_factors(Z)[:, None]
 
-        for_each(fill, row_blocks(*X.shape))
+        for_each(fill, blocks)
         return scaled
 
     def __sklearn_tags__(self) -> Tags:

@@ -2,7 +2,7 @@
 
 Numba turns a short loop into scalar code, and keeps its sums in memory. So the innermost loops use
 vectors: values of a fixed number of lanes, which LLVM puts in the processor's widest registers.
-They have ``+``, ``-``, ``*``, ``min`` and ``max``, with another vector or a number on the right.
+They have ``+``, ``-``, ``*``, ``/``, ``min`` and ``max``; the right operand may be a number.
 """
 
 import operator
@@ -11,9 +11,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic, models, overload, register_model
+
+from ..arrays import Array
 
 #: A tuple as long as a vector. Its length is part of its type, so the compiler knows it.
 Lanes: TypeAlias = tuple[int, ...]
@@ -31,6 +34,12 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any
             return njit(nogil=True, **options)(function)
 
     return decorate
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
+    """Return an empty array that starts a cache line. A vector across two is slow to load."""
+    memory = np.empty(size := np.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return memory[-memory.ctypes.data % 64 :][: size - 64].view(dtype).reshape(shape)
 
 
 class _Vector(types.Type):
@@ -64,6 +73,17 @@ def store(_: Any, A: Any, at: Any, vector: Any) -> Any:
         builder.store(values[2], _address(context, builder, call, values, vector), align=4)
 
     return types.void(A, types.int64, vector), generate
+
+
+@intrinsic
+def lane_sum(_: Any, vector: Any) -> Any:
+    """Return the sum of a vector's lanes."""
+
+    def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        zero = values[0].type.element(0)
+        return _call(builder, "llvm.vector.reduce.fadd", zero, values[0])
+
+    return vector.dtype(vector), generate
 
 
 @intrinsic
@@ -124,14 +144,18 @@ def _repeated(builder: Any, number: Any, count: int) -> Any:
     return vector
 
 
+def _call(builder: Any, name: str, a: Any, b: Any) -> Any:
+    name += f".v{b.type.count}{b.type.element.intrinsic_name}"
+    function = builder.module.declare_intrinsic(name, (), ir.FunctionType(a.type, [a.type, b.type]))
+    return builder.call(function, [a, b], fastmath=["nnan", "nsz", "reassoc"])
+
+
 def _define(function: Any, instruction: str) -> None:
     def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
         a, b = _as_vectors(context, builder, call, values)
         if hasattr(builder, instruction):
             return getattr(builder, instruction)(a, b, flags=["contract"])
-        name = f"{instruction}.v{a.type.count}{a.type.element.intrinsic_name}"
-        extreme = builder.module.declare_intrinsic(name, (), ir.FunctionType(a.type, [a.type] * 2))
-        return builder.call(extreme, [a, b], fastmath=["nnan", "nsz"])
+        return _call(builder, instruction, a, b)
 
     apply = intrinsic(lambda _, a, b: (a(a, b), generate))
     overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, _Vector) else None)
@@ -140,5 +164,6 @@ def _define(function: Any, instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
 _define(min, "llvm.minnum")
 _define(max, "llvm.maxnum")

@@ -104,7 +104,8 @@ class EStep:
             if n * len(pairs) * len(component_class) >= COMPILED_WORK:
                 from .gaussian_loop import TiledRows  # Numba is slow to import
 
-                self._tiled = TiledRows(X, codes, weights, pairs)
+                self._tiled = TiledRows(X, codes, weights, pairs, component_class)
+                self.R = self._tiled.R
 
     def covariance(self) -> Array:
         """Return the covariance of all rows, shaped like ``scatter``."""
@@ -138,7 +139,7 @@ class EStep:
     def _by_tiles(self, model: Gaussians) -> tuple[Moments, float]:
         assert self._tiled is not None
         (i, j), (C, d) = self._squares, model.means.shape
-        sums, objective = self._tiled.expect(model.factors(i, j), self.component_class, self.R)
+        sums, objective = self._tiled.expect(model.factors(i, j))
         squares = sums[:, d + 1 :]
         if self.covariance_type == "full":
             squares = np.empty((C, d, d))

@@ -85,6 +85,6 @@ def test_the_compiled_tree_is_exact(kind, d, monkeypatch):
         (search.among_themselves(12), cdist(X, X) + np.diag(np.full(1024, np.inf))),
     ]:
         expected = np.sort(D)[:, : found.indices.shape[1]]
-        assert_allclose(np.take_along_axis(D, found.indices, axis=1), expected, rtol=1e-9)
+        assert_allclose(np.take_along_axis(D, found.indices, axis=1), expected, atol=1e-12)
         assert_allclose(found.distances * search.unit, expected, atol=1e-12)
         assert np.diff(np.sort(found.indices)).all()

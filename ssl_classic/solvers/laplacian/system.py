@@ -104,7 +104,7 @@ def cholesky(W: Sparse, diagonal: Array) -> tuple[Array, bool]:
 
 def contracted(W: Sparse, groups: Array) -> Sparse:
     """Return the graph of the groups of nodes, in which parallel edges add up."""
-    members = membership(groups).tocsr()
+    members = Sparse(membership(groups))
     return without_loops(members @ Sparse((W.data, groups[W.indices], W.indptr), members.T.shape))
 
 
