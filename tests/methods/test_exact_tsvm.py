@@ -76,7 +76,7 @@ def test_an_inaccurate_solution_proves_nothing(where, monkeypatch):
     def overstated(self, Y, cost):
         fit = solve(self, Y, cost)
         if where == "everywhere" or not cost.all():
-            return fit._replace(objective=fit.objective + 100 * optimum, is_accurate=False)
+            return fit._replace(objective=fit.objective + 100 * optimum, converged=False)
         return fit
 
     monkeypatch.setattr(SVMProgram, "solve", overstated)

@@ -9,14 +9,13 @@ labeling known, the whole branch is dropped. CVXPY solves each SVM.
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from ...arrays import Array, Matrix, dense
 from ...base import Steps
 from ...base.estimator import row_weights
-from ...labels import UNLABELED, class_counts
+from ...labels import UNLABELED, class_counts, with_nan
 from ...parameters import check_integer
 from ...solvers.svm.hinge import class_losses, signs
 from ...solvers.svm.problem import Problem, Solution
@@ -33,7 +32,7 @@ def branch_and_bound(problem: Problem, labels: Array) -> Iterator[tuple[Solution
 
     ``labels`` is a first guess: the better it is, the more branches are dropped.
     """
-    n_classes, costs = len(problem.counts), problem.costs(problem.settings.C_unlabeled)
+    n_classes, costs = len(problem.counts), problem.costs(problem.C_unlabeled)
     program = SVMProgram(problem.X, len(problem.supervised.theta), problem.origin)
     pool = problem.X[problem.pool].astype(float)
     gram = dense(pool @ pool.T)
@@ -41,7 +40,7 @@ def branch_and_bound(problem: Problem, labels: Array) -> Iterator[tuple[Solution
     def relax(labels: Array) -> Solution:
         codes = problem.complete(labels)
         fit = program.solve(signs(codes, n_classes), costs * (codes != UNLABELED))
-        return Solution(fit.objective, labels, fit.theta, fit.outputs, fit.is_accurate)
+        return fit._replace(labels=labels)
 
     # Each entry is a lower bound and a partial labeling. An inaccurate solution is no bound, so
     # its branch keeps its parent's, permanently if the labeling is complete.
@@ -98,7 +97,7 @@ def unavoidable_loss(problem: Problem, node: Solution, child: Array, gram: Array
     # The loss is piecewise quadratic in the shift: interpolate the root of its derivative.
     kinks = np.sort(y - f)
     shift = np.interp(0, -np.maximum(0, 1 - y * (f + kinks[:, None])) @ y, kinks)
-    cost = problem.settings.C_unlabeled * problem.weights[problem.pool].min()
+    cost = problem.C_unlabeled * problem.weights[problem.pool].min()
     return float(np.sum(np.maximum(0, 1 - y * (f + shift)) ** 2) / (2 * s + 1 / cost))
 
 
@@ -140,16 +139,8 @@ class ExactTransductiveSVM(BaseTransductiveSVM):
     (['left', 'left', 'left', 'right', 'right', 'right'], True)
     """
 
-    kernel: str = "linear"
-    C: float | None = None
-    C_unlabeled: float | None = None
-    class_balance: Any = None
     _: KW_ONLY
-    gamma: float | None = None
-    penalize_intercept: bool | None = None
     max_nodes: int = 50_000
-    preprocessing: Any = "auto"
-    verbose: bool = False
 
     _algorithm = (
         "the semi-supervised SVM by branch and bound (Chapelle, Sindhwani and Keerthi 2006)"
@@ -161,6 +152,7 @@ class ExactTransductiveSVM(BaseTransductiveSVM):
     )
 
     def _steps(self, X: Matrix, codes: Array, sample_weight: Array | None = None) -> Steps:
+        self._check_parameters()
         check_integer("max_nodes", self.max_nodes)
         u = int(np.sum(codes == UNLABELED))
         if u > MAX_UNLABELED or len(codes) > MAX_ROWS:
@@ -170,15 +162,12 @@ class ExactTransductiveSVM(BaseTransductiveSVM):
                 "which searches locally."
             )
         weights, phi = row_weights(codes, 1, sample_weight), self._features(X, MAX_ROWS, 0)
-        counts, settings = self._settle(X, codes, weights)
-        problem = Problem(phi, codes, weights, counts, settings)
+        problem = self._problem(X, phi, codes, weights)
 
         # Local search only supplies the first guess, so its seed does not affect the optimum.
-        local = TransductiveSVM(
-            "linear", self.C_, self.C_unlabeled_, self.class_shares_, random_state=0
-        )
-        local.set_params(penalize_intercept=settings.penalize_intercept)
-        guess = local.fit_predict(phi, np.where(codes < 0, np.nan, codes), sample_weight=weights)
+        local = TransductiveSVM("linear", self.C_, self.C_unlabeled_, self.class_shares_)
+        local.set_params(penalize_intercept=self.penalize_intercept_, random_state=0)
+        guess = local.fit_predict(phi, with_nan(codes), sample_weight=weights)
         nodes = branch_and_bound(problem, guess[problem.pool].astype(int))
         for best, bound in islice(nodes, 1 + self.max_nodes):
             is_proven = bound >= (1 - GAP) * best.objective

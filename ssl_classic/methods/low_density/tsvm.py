@@ -15,62 +15,48 @@ their loss. The search alternates the two moves while C* rises from near zero.
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from itertools import repeat
 from typing import Any
 
 import numpy as np
+from scipy.special import rel_entr
 
 from ...arrays import Array, Matrix, Seed
 from ...base import IterativeClassifier, Step, Steps
 from ...base.estimator import row_weights
 from ...class_shares import round_to_counts
+from ...labels import class_counts
 from ...parameters import check_choice, check_integer, check_real
 from ...preprocessing.scaling import AutoScaler
 from ...solvers.kernels import KernelFeatures, rbf_gamma
 from ...solvers.softmax import logits
 from ...solvers.svm.hinge import class_scores
-from ...solvers.svm.problem import SINGLE_PRECISION_SIZE, Problem, Settings, Solution, pool_of
-from ...solvers.svm.restarts import better_minima
+from ...solvers.svm.problem import SINGLE_PRECISION_SIZE, Problem, Solution, pool_of
+from ...solvers.svm.restarts import diffused_scores, normalized_cut, proposals
+from ...solvers.svm.switching import assign
 
 MAX_LANDMARKS, MAX_KERNEL_ENTRIES = 10_000, 10**9
 
 
-def descend(problem: Problem, labels: Array, costs: Array, tol: float) -> Iterator[Solution]:
-    """Refit the SVM and switch labels in turn, at each class's C*. Both lower the objective.
-
-    With ``tol=0`` each refit is exact, and the descent ends when no pair is left to switch.
-    Otherwise a refit is one step of the solver, and a gain below this share ends it too.
-    """
-    before = np.inf
-    for _ in range(problem.settings.max_iter):
-        solution = problem.refit(labels, costs, max_steps=1 if tol else 10_000)
-        labels = problem.switched(solution)
-        is_stable = np.array_equal(labels, solution.labels) and (solution.converged or not tol)
-        is_done = is_stable or (tol > 0 and solution.objective > (1 - tol) * before)
-        if is_done and not solution.converged and costs.min() == problem.settings.C_unlabeled:
-            solution = problem.refit(solution.labels, costs)  # the final SVM is always exact
-        yield solution._replace(converged=is_done and solution.converged)
-        if is_done:
-            return
-        before = solution.objective
-
-
+@dataclass(eq=False, repr=False)
 class BaseTransductiveSVM(IterativeClassifier):
     """The objective and the fitted model, which local and exact search share."""
+
+    kernel: str = "linear"
+    C: float | None = None
+    C_unlabeled: float | None = None
+    class_balance: Any = None
+    _: KW_ONLY
+    gamma: float | None = None
+    penalize_intercept: bool | None = None
+    preprocessing: Any = "auto"
+    verbose: bool = False
 
     _score_kind = "margins"
     _accepts_sparse = True
     _unlabeled_weight = "C_unlabeled"
     _resolved_in = {"class_balance": "class_shares_"}
-    kernel: str
-    C: float | None
-    C_unlabeled: float | None
-    class_balance: Any
-    gamma: float | None
-    penalize_intercept: bool | None
     balance_weight_ = np.inf
-    _kernel: KernelFeatures | None
 
     def _auto_preprocessor(self) -> AutoScaler | None:
         if self.kernel == "rbf":  # a stray value shrinks its column, and so narrows the gaps
@@ -79,21 +65,24 @@ class BaseTransductiveSVM(IterativeClassifier):
 
     def _features(self, X: Matrix, max_landmarks: int, seed: int) -> Matrix:
         """Return phi(X)."""
-        check_choice("kernel", self.kernel, ["linear", "rbf"])
-        check_choice("penalize_intercept", self.penalize_intercept, [None, True, False])
-        for name, ends in [("C", "()"), ("C_unlabeled", "[)"), ("gamma", "()")]:
-            check_real(name, _or(getattr(self, name), 1), ends=ends)
-        self._kernel, self.gamma_ = None, self.gamma
+        self._kernel: KernelFeatures | None = None
+        self.gamma_ = self.gamma
         self.__dict__.pop("coef_", None)
         if self.kernel == "linear":
             return X
+        rank = min(X.shape[0], max_landmarks)
+        if rank > (allowed := min(MAX_LANDMARKS, MAX_KERNEL_ENTRIES // X.shape[0])):
+            raise ValueError(
+                f"The kernel of {X.shape[0]:,} rows with {rank:,} landmarks is too large. Set "
+                f"max_landmarks to {allowed:,} or less, or use kernel='linear'."
+            )
         self.gamma_ = gamma = self.gamma or rbf_gamma(X, 0.02)
         self._kernel = KernelFeatures(X, gamma, max_landmarks=max_landmarks, random_state=seed)
         is_large = X.shape[0] * self._kernel.n_features >= SINGLE_PRECISION_SIZE
         return self._kernel.transform(X, np.float32 if is_large else float)
 
-    def _settle(self, X: Matrix, codes: Array, weights: Array) -> tuple[Array, Settings]:
-        """Fill in the defaults, and return the sizes of the pool's classes and the settings."""
+    def _problem(self, X: Matrix, phi: Matrix, codes: Array, weights: Array, *more: Any) -> Problem:
+        """Fill in the defaults of the objective."""
         pool, is_linear = pool_of(codes, weights), self.kernel == "linear"
         l, u = weights[self.labeled_].sum(), weights[pool].sum()
         # By default the margin is about as wide as a row's neighbourhood, and the whole pool weighs
@@ -106,8 +95,14 @@ class BaseTransductiveSVM(IterativeClassifier):
             self.class_shares_ = shares = np.bincount(codes + 1, weights)[1:] / l
         else:
             shares = self._settle_shares(X, codes, "class_balance")
-        settings = Settings(self.kernel, self.C_, self.C_unlabeled_, self.penalize_intercept_)
-        return round_to_counts(shares, len(pool)), settings
+        objective = self.kernel, self.C_, self.C_unlabeled_, self.penalize_intercept_
+        return Problem(phi, codes, weights, round_to_counts(shares, len(pool)), *objective, *more)
+
+    def _check_parameters(self) -> None:
+        check_choice("kernel", self.kernel, ["linear", "rbf"])
+        check_choice("penalize_intercept", self.penalize_intercept, [None, True, False])
+        for name, ends in [("C", "()"), ("C_unlabeled", "[)"), ("gamma", "()")]:
+            check_real(name, _or(getattr(self, name), 1), ends=ends)
 
     def _step(self, problem: Problem, solution: Solution) -> Step:
         """Make a solution the fitted model."""
@@ -211,14 +206,8 @@ class TransductiveSVM(BaseTransductiveSVM):
     ['left', 'left', 'left', 'left', 'right', 'right', 'right', 'right']
     """
 
-    kernel: str = "linear"
-    C: float | None = None
-    C_unlabeled: float | None = None
-    class_balance: Any = None
     _: KW_ONLY
     loss: str = "squared_hinge"
-    gamma: float | None = None
-    penalize_intercept: bool | None = None
     balance_weight: float | None = None
     max_switches: int | None = None
     annealing_start: float | None = None
@@ -231,41 +220,24 @@ class TransductiveSVM(BaseTransductiveSVM):
     max_landmarks: int = 2000
     max_iter: int = 10_000
     tol: float = 1e-6
-    preprocessing: Any = "auto"
     random_state: Seed = None
-    verbose: bool = False
 
     _algorithm = "the transductive support vector machine, by label switching (Joachims 1999)"
-    _published = {
-        "loss": "hinge",
-        "class_balance": "labels",
-        "penalize_intercept": False,
-        "balance_weight": np.inf,
-        "max_switches": 1,
-        "stage_tol": 0,
-        "annealing_start": 1e-5,
-        "annealing_rate": 2,
-        "anneal_by_share": True,
-        "diffusion": 0,
-        "n_restarts": 0,
-        "max_search_rows": np.inf,
-        "max_landmarks": MAX_LANDMARKS,
-    }
+    _published = {"loss": "hinge", "class_balance": "labels", "penalize_intercept": False}
+    _published |= {"annealing_start": 1e-5, "annealing_rate": 2, "anneal_by_share": True}
+    _published |= {"max_switches": 1, "stage_tol": 0, "diffusion": 0, "n_restarts": 0}
+    _published |= {"balance_weight": np.inf, "max_search_rows": np.inf, "max_landmarks": 10_000}
 
     def _steps(self, X: Matrix, codes: Array, sample_weight: Array | None = None) -> Steps:
-        self._check_parameters(X.shape[0])
+        self._check_parameters()
+        self.stage_tol_ = _or(self.stage_tol, 0.0 if self.max_switches else 1e-3)
         weights = row_weights(codes, 1, sample_weight)
         phi = self._features(X, self.max_landmarks, self.random_state_)
-        counts, settings = self._settle(X, codes, weights)
-        C, final, l, u = self.C_, self.C_unlabeled_, self.labeled_.sum(), counts.sum()
+        problem = self._problem(X, phi, codes, weights, self.loss, self.tol, self.stage_tol_)
+        C, final, l, u = self.C_, self.C_unlabeled_, self.labeled_.sum(), len(problem.pool)
         self.annealing_start_ = self.annealing_start or min(final or C, 3 * C * l / (u or 1)) / 80
-        self.stage_tol_ = _or(self.stage_tol, 0.0 if self.max_switches else 1e-3)
         self.n_restarts_ = _or(self.n_restarts, int(min(5 * u, 60, 60 * (40 / (u or 1)) ** 4)))
         self.balance_weight_ = _or(self.balance_weight, 2 if self.class_balance is None else np.inf)
-        limits = self.max_switches, self.max_iter, self.tol, self.stage_tol_
-        settings = Settings(*settings[:4], self.loss, *limits)
-
-        problem = Problem(phi, codes, weights, counts, settings)
         self.max_search_rows_ = self.max_search_rows or 10_000 + 100 * problem.X.shape[1]
         self.C_unlabeled_history_: list[float] = []
         for solution, cost in self._search(problem):
@@ -276,32 +248,83 @@ class TransductiveSVM(BaseTransductiveSVM):
 
     def _search(self, problem: Problem) -> Iterator[tuple[Solution, float]]:
         """Yield the solution after each round, and the best after each further start, with C*."""
-        best, final = problem.supervised, problem.settings.C_unlabeled
-        sizes = problem.counts.clip(1)
+        best, final, tol = problem.supervised, problem.C_unlabeled, self.stage_tol_
         yield best, 0.0 if len(problem.pool) else final
-        if not len(problem.pool):
-            return
-        finish = partial(descend, problem, costs=sizes * 0.0 + final, tol=self.stage_tol_ / 10)
         if len(problem.pool) > self.max_search_rows_:
             sample = problem.sample(int(self.max_search_rows_))
-            ((best, _),) = deque(self._search(sample), maxlen=1)
-            yield from zip(finish(problem.follow(sample, best), tol=self.stage_tol_), repeat(final))
-            return
-
-        costs = self.annealing_start_ * (sizes / sizes[0] if self.anneal_by_share else sizes**0)
-        while costs.min() < final:
-            rounds = descend(problem, best.labels, costs.clip(max=final), self.stage_tol_)
+            labels = problem.follow(sample, deque(self._search(sample), maxlen=1)[0][0])
+            yield from zip(self._descend(problem, labels, final, tol), repeat(final))
+        elif len(problem.pool):
+            sizes = problem.counts.clip(1)
+            costs = self.annealing_start_ * (sizes / sizes[0]) ** self.anneal_by_share
+            while costs.min() < final:
+                rounds = self._descend(problem, best.labels, costs.clip(max=final), tol)
+                for best in rounds:
+                    yield best, min(costs[0], final)
+                costs *= self.annealing_rate
+            rounds = self._descend(problem, best.labels, final, tol / 10)
             for best in rounds:
-                yield best, min(costs[0], final)
-            costs = self.annealing_rate * costs
-        rounds = finish(best.labels)
-        for best in rounds:
-            yield best, final
-        # Joachims' algorithm ends here.
-        options = self.diffusion, self.n_restarts_, self.balance_weight_, self.random_state_
-        yield from zip(better_minima(problem, best, finish, *options), repeat(final))
+                yield best, final
+            # Joachims' algorithm ends here.
+            yield from zip(self._start_again(problem, best), repeat(final))
 
-    def _check_parameters(self, n_rows: int) -> None:
+    def _descend(
+        self, problem: Problem, labels: Array, cost: Any, tol: float
+    ) -> Iterator[Solution]:
+        """Refit the SVM and switch labels in turn, at one C* or at each class's.
+
+        With ``tol=0`` each refit is exact, and the descent ends when no pair is left to switch.
+        Otherwise a refit is one step of the solver, and a gain below this share ends it too.
+        """
+        before = np.inf
+        for _ in range(self.max_iter):
+            solution = problem.refit(labels, cost, max_steps=1 if tol else 10_000)
+            labels = problem.switched(solution, self.max_switches)
+            is_stable = np.array_equal(labels, solution.labels) and (solution.converged or not tol)
+            is_done = is_stable or (tol > 0 and solution.objective > (1 - tol) * before)
+            if is_done and not solution.converged and np.min(cost) == problem.C_unlabeled:
+                solution = problem.refit(solution.labels, cost)  # the final SVM is always exact
+            yield solution._replace(converged=is_done and solution.converged)
+            if is_done:
+                return
+            before = solution.objective
+
+    def _start_again(self, problem: Problem, best: Solution) -> Iterator[Solution]:
+        """Yield the best solution after each further start.
+
+        Last, the labels of the first scores, with whatever shares p they have, replace those with
+        the shares q if  log(their objective / the best) + balance_weight KL(q || p) < 0.  A
+        kernel's objective falls with uneven shares even with no gap, so the cut multiplies it.
+        """
+        final, tried = problem.C_unlabeled, set[bytes]()
+
+        def descend_from(labels: Array, to_beat: float) -> Solution:
+            problem.refit(labels, final, 5)  # the SVM learns the labels first, or would undo them
+            (found,) = deque(self._descend(problem, labels, final, self.stage_tol_ / 10), maxlen=1)
+            return found if found.objective < (1 - 1e-6) * to_beat else best
+
+        scores = problem.scores(problem.supervised.outputs)
+        if self.kernel == "rbf" and self.diffusion:
+            scores = diffused_scores(problem, self.diffusion)
+            yield (best := descend_from(assign(scores, problem.counts), best.objective))
+        for attempt in range(self.n_restarts_):
+            tried.add(best.labels.tobytes())
+            for labels in proposals(problem, best.labels, attempt, self.random_state_):
+                if labels.tobytes() not in tried:
+                    tried.add(labels.tobytes())
+                    yield (best := descend_from(labels, best.objective))
+                    break
+        if self.balance_weight_ < np.inf:
+            labels, u = scores.argmax(axis=0), len(problem.pool)
+            divergence = rel_entr(problem.counts, class_counts(labels, len(scores))).sum() / u
+            ratio = problem.refit(labels, final, 5).objective / best.objective
+            if self.kernel == "rbf":
+                ratio *= normalized_cut(problem, labels) / normalized_cut(problem, best.labels)
+            if ratio < (1 - 1e-6) * np.exp(-self.balance_weight_ * divergence):
+                yield descend_from(labels, np.inf)
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
         check_choice("loss", self.loss, ["squared_hinge", "hinge"])
         check_choice("anneal_by_share", self.anneal_by_share, [False, True])
         check_integer("max_switches", _or(self.max_switches, 1))
@@ -315,13 +338,6 @@ class TransductiveSVM(BaseTransductiveSVM):
         check_integer("max_landmarks", self.max_landmarks)
         check_integer("max_iter", self.max_iter)
         check_real("tol", self.tol)
-        rank = min(n_rows, self.max_landmarks)
-        allowed = min(MAX_LANDMARKS, MAX_KERNEL_ENTRIES // n_rows)
-        if self.kernel == "rbf" and rank > allowed:
-            raise ValueError(
-                f"The kernel of {n_rows:,} rows with {rank:,} landmarks is too large. Set "
-                f"max_landmarks to {allowed:,} or less, or use kernel='linear'."
-            )
 
 
 def _or(given: Any, default: Any) -> Any:

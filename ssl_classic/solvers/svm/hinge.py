@@ -24,28 +24,21 @@ def class_scores(outputs: Array) -> Array:
 
 def class_losses(outputs: Array, squared: bool = True) -> Array:
     """Return the loss that each data row would have in each class."""
-    if len(outputs) == 1:
-        return np.maximum(0, 1 - class_scores(outputs)) ** (2 if squared else 1)
-    if not squared:  # the sum takes in a class's margin against itself, whose loss is 1
-        return np.array([np.maximum(0, 1 + (outputs - f)).sum(axis=0) for f in outputs]) - 1
-    return _summed_shortfalls(outputs)
-
-
-def _summed_shortfalls(outputs: Array) -> Array:
-    """Return sum_(j != k) max(0, 1 - f_k + f_j)^2 for each class k and data row."""
     K, n = outputs.shape
+    if K == 1:
+        return np.maximum(0, 1 - class_scores(outputs)) ** (2 if squared else 1)
 
     def of_block(rows: slice) -> Array:
-        if K >= 16 and K * K * n > 10**7:
+        F = np.ascontiguousarray(outputs[:, rows])
+        if squared and K >= 16 and K * K * n > 10**7:
             from .many_classes import summed_shortfalls  # Numba is slow to import
 
-            return summed_shortfalls(np.ascontiguousarray(outputs[:, rows].T)).T
-        F = np.ascontiguousarray(outputs[:, rows])
+            return summed_shortfalls(np.ascontiguousarray(F.T)).T
         sums, shortfall = np.empty_like(F), np.empty_like(F)
         for k, f in enumerate(F):
             np.maximum(np.subtract(F, f - 1, out=shortfall), 0, out=shortfall)
             shortfall[k] = 0  # a class is not its own rival
-            sums[k] = np.einsum("ki,ki->i", shortfall, shortfall)
+            sums[k] = np.einsum("ki,ki->i", shortfall, shortfall) if squared else shortfall.sum(0)
         return sums
 
     return np.hstack([outputs[:, :0], *in_threads(of_block, row_blocks(n, K, 2**16))])

@@ -1,24 +1,11 @@
 """The squared hinge SVM as a CVXPY program, compiled once and solved for many labels."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import linalg
 
 from ...arrays import Array, Matrix, dense
 from .hinge import margin_costs, margins
-
-
-class SVMFit(NamedTuple):
-    """The objective, the weights with the intercept last, and the (n_outputs, n) outputs.
-
-    The objective is the minimum only if ``is_accurate``. Otherwise it is that of these weights.
-    """
-
-    objective: float
-    theta: Array
-    outputs: Array
-    is_accurate: bool
+from .problem import Solution
 
 
 class SVMProgram:
@@ -41,31 +28,27 @@ class SVMProgram:
 
         self._W = cp.Variable((n_outputs, self._X.shape[1]))
         self._b = cp.Variable((n_outputs, 1))
-        self._root_cost = cp.Parameter((n_outputs, n))
-        self._signed_root_cost = cp.Parameter((n_outputs, n))
-        self._own_root_cost = cp.Parameter((n_outputs, n))
+        # Labels enter only as factors of the outputs, which lets CVXPY reuse its compilation.
+        self._factors = root_cost, signed, own = [cp.Parameter((n_outputs, n)) for _ in range(3)]
         slack = cp.Variable((n_outputs, n))
         outputs = self._W @ self._X.T + self._b @ np.ones((1, n))
         self._penalty = cp.sum_squares(self._W) / 2
         if origin is not None:
             at_origin = self._W @ (origin[:-1] @ self._basis) + self._b[:, 0] * origin[-1] * unit
             self._penalty += cp.sum_squares(at_origin) / 2
-        # Labels enter only as factors of the outputs, which lets CVXPY reuse its compilation.
-        scaled_margins = cp.multiply(self._signed_root_cost, outputs)
-        constraints = []
+        scaled_margins, constraints = cp.multiply(signed, outputs), []
         if n_outputs > 1:  # f_y - f_k; a shift of all the intercepts would change nothing
-            own = np.ones((n_outputs, n_outputs)) @ cp.multiply(self._own_root_cost, outputs)
-            scaled_margins = own + scaled_margins
+            scaled_margins += np.ones((n_outputs, n_outputs)) @ cp.multiply(own, outputs)
             constraints.append(cp.sum(self._b) == 0)
-        constraints.append(slack >= self._root_cost - scaled_margins)
+        constraints.append(slack >= root_cost - scaled_margins)
         self._program = cp.Problem(cp.Minimize(self._penalty + cp.sum_squares(slack)), constraints)
 
-    def solve(self, Y: Array, cost: Array) -> SVMFit:
+    def solve(self, Y: Array, cost: Array) -> Solution:
         """Fit to labels Y of -1 and +1. A row of zero cost is left out."""
         cost = cost * self._unit**2
-        self._root_cost.value = np.sqrt(margin_costs(Y, cost))
-        self._signed_root_cost.value = np.sqrt(cost) * (Y if len(Y) == 1 else -np.ones(Y.shape))
-        self._own_root_cost.value = np.sqrt(cost) * (Y > 0)
+        patterns = margin_costs(Y, np.ones(len(cost))), Y if len(Y) == 1 else -np.abs(Y), Y > 0
+        for factor, pattern in zip(self._factors, patterns, strict=True):
+            factor.value = np.sqrt(cost) * pattern
         # An absolute tolerance would end the solve early where small costs make a small minimum.
         self._program.solve(solver="CLARABEL", tol_gap_abs=1e-9 * min(1.0, cost.max()))
         if self._program.status not in ("optimal", "optimal_inaccurate"):
@@ -78,4 +61,4 @@ class SVMProgram:
         loss = np.vdot(margin_costs(Y, cost), np.maximum(0, 1 - margins(Y, outputs)) ** 2)
         objective = float(self._penalty.value + loss) / self._unit**2
         theta = np.hstack([W @ self._basis.T / self._unit, b])
-        return SVMFit(objective, theta, outputs, self._program.status == "optimal")
+        return Solution(objective, theta, outputs, self._program.status == "optimal")

@@ -14,7 +14,7 @@ wide one it is never, and a step is just two products with X.
 import numpy as np
 from scipy.linalg import lapack
 
-from ...arrays import Array, Matrix, is_sparse, row_blocks, row_norms
+from ...arrays import Array, Matrix, dense, row_blocks, row_norms
 from ..products import times, transposed_times
 from ..threads import in_threads
 from .hinge import line_search, margin_costs, margins, margins_transposed
@@ -34,7 +34,6 @@ class SquaredHingeSVM:
     origin : ndarray of shape (d + 1,), optional
         Adds |theta @ origin|^2 / 2 to the objective. (0, ..., 0, 1) penalises the intercept, as
         LIBLINEAR does; another vector does so for an X that has been shifted since.
-    start : ndarray of shape (n_outputs, d + 1), optional
 
     Attributes
     ----------
@@ -50,22 +49,15 @@ class SquaredHingeSVM:
     _shift: Array | float = 0.0
     _width = np.inf
 
-    def __init__(
-        self, X: Matrix, n_outputs: int, origin: Array | None = None, start: Array | None = None
-    ) -> None:
+    def __init__(self, X: Matrix, n_outputs: int, origin: Array | None = None) -> None:
         n, d = X.shape
-        self._X = X
-        self._origin = origin
+        self._X, self._origin, self._credit, self.objective = X, origin, 0.0, np.inf
         self._factor: Array | None = None
-        self._credit = 0.0
         self._mean = (np.full(n, 1 / n, X.dtype) @ X).astype(float)
         squares = row_norms(X, squared=True).mean(dtype=float)
         self.variance = max(float(squares - self._mean @ self._mean), 0.0)
         self.theta, self.outputs = np.zeros((n_outputs, d + 1)), np.zeros((n_outputs, n))
-        self.objective = np.inf
         self._previous: tuple[Array, Array, float] | None = None
-        if start is not None:
-            self.move_to(start)
 
     def move_to(self, theta: Array) -> None:
         """Start the next fit from these weights."""
@@ -84,13 +76,10 @@ class SquaredHingeSVM:
         shortfall = 1 + self._shift - margins(Y, self.outputs)
         slack = shortfall.clip(0, self._width)
         curvature, force = (slack == shortfall) * costs, costs * slack
-        curvature *= 2
         pull = self._penalty_gradient(self.theta)
-        before = (
-            np.vdot(pull, self.theta) / 2 + 2 * np.vdot(force, shortfall) - np.vdot(force, slack)
-        )
-        force *= 2
-        force = margins_transposed(Y, force)
+        before = self._penalty(self.theta) + 2 * np.vdot(force, shortfall) - np.vdot(force, slack)
+        curvature *= 2
+        force = margins_transposed(Y, 2 * force)
         descent = -pull
         descent[:, :-1] += transposed_times(force.astype(self._X.dtype).T, self._X)
         descent[:, -1] += force.sum(axis=1)
@@ -98,18 +87,15 @@ class SquaredHingeSVM:
         self._factorise_when_due(Y, curvature, cost)
         direction = self._conjugate(descent, self._precondition(descent, cost))
         change = self._outputs_of(direction)
-        size, loss = line_search(
-            shortfall,
-            margins(Y, change),
-            costs,
-            float(np.vdot(pull, direction)),
-            float(np.vdot(self._penalty_gradient(direction), direction)),
-            self._width,
-        )
+        slope, bend = float(np.vdot(pull, direction)), 2 * self._penalty(direction)
+        size, loss = line_search(shortfall, margins(Y, change), costs, slope, bend, self._width)
         self.theta = self.theta + size * direction
         self.outputs = self.outputs + size * change
-        self.objective = float(np.vdot(self._penalty_gradient(self.theta), self.theta) / 2 + loss)
+        self.objective = self._penalty(self.theta) + loss
         return float(before - self.objective)
+
+    def _penalty(self, theta: Array) -> float:
+        return float(np.vdot(self._penalty_gradient(theta), theta) / 2)
 
     def _penalty_gradient(self, theta: Array) -> Array:
         gradient = theta.copy()
@@ -165,9 +151,7 @@ class SquaredHingeSVM:
         H.flat[:: order + 1] *= 1 + 100 * np.finfo(X.dtype).eps  # outweighs rounding
         H.flat[:: order + 1] += np.tile(np.append(np.ones(size - 1), 1e-3 * cost.max()), n_blocks)
         if self._origin is not None:
-            for first in range(0, order, size):
-                block = slice(first, first + size)
-                H[block, block] += np.outer(self._origin, self._origin)
+            H += np.kron(np.eye(n_blocks), np.outer(self._origin, self._origin))
         factor, failed = lapack.dpotrf(H.T, lower=True, overwrite_a=True, clean=False)
         self._factor = None if failed else factor
         self._credit, self._previous = 0.0, None
@@ -193,17 +177,14 @@ class HingeSVM(SquaredHingeSVM):
             super().fit(Y, cost / (2 * width), 1e-4 * tol)
             shortfall = 1 - margins(Y, self.outputs)
             slack = np.clip(shortfall + self._shift, 0, width)
-            self._multipliers, violation = (
-                slack / width,
-                np.abs(slack - self._shift)[costs > 0].max(),
-            )
+            self._multipliers = slack / width
+            violation = np.abs(slack - self._shift)[costs > 0].max()
             if converged := violation <= tol * unit:
                 break
             if violation > before / 4:
                 width = max(width / 4, 1e-4 * unit)
             before = violation
-        penalty = np.vdot(self._penalty_gradient(self.theta), self.theta) / 2
-        self.objective = float(penalty + np.vdot(costs, np.maximum(shortfall, 0)))
+        self.objective = self._penalty(self.theta) + float(np.vdot(costs, shortfall.clip(0)))
         return bool(converged)
 
 
@@ -214,7 +195,7 @@ def _coupled_gram(X: Matrix, Y: Array, curvature: Array) -> Array:
     H = np.zeros((K * size, K * size))
     for block in row_blocks(len(rows), K * size):
         k, i = rivals[block], rows[block]
-        x = np.column_stack([X[i].toarray() if is_sparse(X) else X[i], np.ones(len(i))])
+        x = np.column_stack([dense(X[i]), np.ones(len(i))])
         x *= np.sqrt(curvature[k, i])[:, None]
         A = np.zeros((len(i), K, size))  # the gradient of each margin
         A[np.arange(len(i)), own[i]], A[np.arange(len(i)), k] = x, -x
@@ -225,13 +206,10 @@ def _coupled_gram(X: Matrix, Y: Array, curvature: Array) -> Array:
 
 def weighted_gram(X: Matrix, weights: Array) -> Array:
     """Return sum_i weight_i [x_i, 1] [x_i, 1]'."""
-    d = X.shape[1]
-    rows = np.flatnonzero(weights)
+    d, rows = X.shape[1], np.flatnonzero(weights)
 
     def of_block(block: slice) -> tuple[Array, Array]:
-        chosen = rows[block]
-        root = np.sqrt(weights[chosen]).astype(X.dtype)
-        A = X[chosen].toarray() if is_sparse(X) else X[chosen]
+        A, root = dense(X[rows[block]]), np.sqrt(weights[rows[block]]).astype(X.dtype)
         A *= root[:, None]
         return A.T @ A, root @ A
 
