@@ -10,6 +10,9 @@ covariance of that mean, and mu its mean on the unlabeled rows. Then
 however the labels were collected, as long as each class's labels are typical of it (Lipton, Wang
 and Smola 2018). The prior is q ~ Dirichlet(a), with a unknown. With probability 0.8 the labels are
 a random sample, and their counts add to a. The estimate is the posterior mean.
+
+M and V are shrunk towards those of the unlabeled rows that are predicted to be in each class. So
+with one label a class, when none can be held out, the evidence is the shares that are predicted.
 """
 
 from collections.abc import Callable
@@ -32,7 +35,7 @@ RANDOM_SAMPLE = 0.8
 #: The classifier is cross-validated in this many folds, on about this many labels at most, and
 #: scores this many unlabeled rows at most.
 N_FOLDS, MAX_LABELS, MAX_POOL = 5, 600, 3000
-#: Each class's covariance is shrunk towards that of the unlabeled rows, as if by this many labels.
+#: The unlabeled rows predicted to be in a class count for this many labels in its M_k and V_k.
 PRIOR_LABELS = 4
 
 
@@ -75,18 +78,27 @@ def shares_from_features(X: Matrix, codes: Array) -> Array:
     G -= G.mean(axis=1, keepdims=True)
     G += 1 - G[:l].mean(axis=0)
 
-    held_out, pool_scores = np.zeros_like(Y), []
-    for fold in range(max(1, folds.max() + 1)):
-        train = folds != fold
+    def fit_and_score(train: Array) -> tuple[Array, Array]:
         sizes = Y[train].sum(axis=0)
         ridge = np.diag(0.3 * Y[train] @ sizes / sizes.mean())  # a large class's rows weigh less
         alpha = np.zeros_like(Y)
         alpha[train] = np.linalg.solve(G[:l][np.ix_(train, train)] + ridge, Y[train])
-        scores = G @ alpha
-        held_out[~train] = scores[:l][~train]
-        pool_scores.append(scores[l:])
-    tested = folds >= 0
-    return shares_from_scores(counts, held_out[tested], codes[rows[tested]], np.array(pool_scores))
+        return G[:l][~train] @ alpha, G[l:] @ alpha
+
+    return cross_validate_shares(counts, codes[rows], folds, fit_and_score)
+
+
+def cross_validate_shares(
+    counts: Array, codes: Array, folds: Array, fit_and_score: Callable[[Array], tuple[Array, Array]]
+) -> Array:
+    """Estimate the shares from any classifier, given the ``codes`` and ``folds`` of some labels.
+
+    ``fit_and_score`` fits the labels that a mask selects, and scores the others and the pool.
+    """
+    tests = [folds == fold for fold in range(max(1, folds.max() + 1))]
+    held_out, pool = zip(*(fit_and_score(~test) for test in tests), strict=True)
+    tested = np.concatenate([codes[test] for test in tests])
+    return shares_from_scores(counts, np.concatenate(held_out), tested, np.array(pool))
 
 
 def deal_folds(labeled: Array, codes: Array) -> tuple[Array, Array]:
@@ -106,9 +118,7 @@ def shares_from_counts(counts: Array) -> Array:
     return np.asarray(weights @ (alpha / alpha.sum(axis=1, keepdims=True)))
 
 
-def shares_from_scores(
-    counts: Array, held_out: Array, codes: Array, pool: Array, dispersion: float = 1.0
-) -> Array:
+def shares_from_scores(counts: Array, held_out: Array, codes: Array, pool: Array) -> Array:
     """Return the posterior mean of q, given any classifier's cross-validated scores.
 
     Parameters
@@ -119,26 +129,24 @@ def shares_from_scores(
         The scores of labeled rows that a fold's model did not see, and their classes.
     pool : ndarray of shape (folds, u, K)
         Each fold's scores of the unlabeled rows. A softmax turns both into probabilities,
-        at the temperature that makes the mean gap between a row's two highest logits 2.
-    dispersion : float, default=1
-        A factor on the covariance. More gives the scores less weight against the counts.
+        at the temperature that makes the mean gap between a row's two highest logits 3.
     """
-    (_, u, K), sharpness = pool.shape, 2 / (lead(pool).mean() or 1)
+    (_, u, K), sharpness = pool.shape, 3 / (lead(pool).mean() or 1)
     P = softmax(sharpness * held_out, axis=1)
     pool = softmax(sharpness * pool, axis=2).reshape(-1, K)
-    Y, won = one_hot(codes, K), one_hot(pool.argmax(axis=1), K)
-    n = Y.sum(axis=0)
-    # For a class with no held-out label, M comes from the unlabeled rows predicted to be in it.
-    typical = (won.T @ pool + np.eye(K)) / (won.sum(axis=0) + 1)[:, None]
-    untested = (typical + 1 / K) / 2 if n.any() else typical  # as blurred as held-out scores are
-    M = np.where(n[:, None] > 0, Y.T @ P / np.maximum(n, 1)[:, None], untested)
-    residuals, offsets = P - M[codes], pool - won @ typical
-    usual = offsets.T @ offsets / len(pool) + np.eye(K) / (200 * K)
+    Y, predicted = one_hot(codes, K), one_hot(pool.argmax(axis=1), K)
+    n = Y.sum(axis=0) + PRIOR_LABELS
+    M_prior = (predicted.T @ pool + np.eye(K)) / (predicted.sum(axis=0) + 1)[:, None]
+    M = (Y.T @ P + PRIOR_LABELS * M_prior) / n[:, None]
+    residuals, offsets = P - M[codes], pool - predicted @ M_prior
+    V_prior = offsets.T @ offsets / len(pool) + np.eye(K) / (200 * K)
+    # A few labels a class understate the scatter in K - 1 dimensions.
+    inflation = 1 + (K - 1) / (counts.mean() + PRIOR_LABELS)
 
     def covariance(q: Array) -> Array:
-        weights = (q**2 / np.maximum(n, 0.25) + q / u) / (np.maximum(n - 1, 0) + PRIOR_LABELS)
+        weights = inflation * (q**2 / n + q / u) / n
         observed = (residuals.T * weights[codes]) @ residuals
-        return np.asarray(dispersion * (observed + PRIOR_LABELS * weights.sum() * usual))
+        return np.asarray(observed + PRIOR_LABELS * weights.sum() * V_prior)
 
     sampled, weights = _dirichlet_posterior(counts)
     alphas = np.vstack([sampled, np.outer(CONCENTRATIONS, np.ones(K))])

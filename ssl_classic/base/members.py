@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
 from ..arrays import Array, Seed, Table, canonical_order, count_rows, row_blocks, take_rows
-from ..class_shares import MAX_POOL, deal_folds, shares_from_counts, shares_from_scores
+from ..class_shares import MAX_POOL, cross_validate_shares, deal_folds, shares_from_counts
 from ..labels import UNLABELED, class_counts
 from ..pseudo_labels import Candidates
 from .adapter import Adapter, take_params, training_part
@@ -77,31 +77,16 @@ class Trainer:
         is_labeled = codes[order] != UNLABELED
         rows, folds = deal_folds(order[is_labeled], codes)
         pool = order[~is_labeled] if X_pool is None else np.arange(count_rows(X_pool))
-        if folds.max() < 0:
-            return shares_from_counts(counts)
         X_pool = take_rows(self.X if X_pool is None else X_pool, pool[:: 1 + len(pool) // MAX_POOL])
-        held_out, pool_scores = np.zeros((len(rows), len(counts))), []
-        for fold in range(folds.max() + 1):
-            try:
-                model = self.fit(rows[folds != fold], codes[rows[folds != fold]], seed=fold)
-                held_out[folds == fold] = model.scores(take_rows(self.X, rows[folds == fold]))
-            except ValueError:  # the fit to all labels worked, so the fold has too few
-                return shares_from_counts(counts)
-            pool_scores.append(model.scores(X_pool))
-        tested = folds >= 0
-        return shares_from_scores(
-            counts, held_out[tested], codes[rows[tested]], np.array(pool_scores)
-        )
 
+        def fit_and_score(train: Array) -> tuple[Array, Array]:
+            model = self.fit(rows[train], codes[rows[train]], seed=0)
+            return model.scores(take_rows(self.X, rows))[~train], model.scores(X_pool)
 
-def shrink_shares(estimate: Array, given: Array, predicted: Array) -> Array:
-    """Move estimated shares towards the supervised model's, given both kinds of counts by class.
-
-    With few labels the estimate is little more than its prior, and filling a wrong share drags the
-    boundary into a class. For a median of m labels a class it weighs (m - 1) / (m + 3).
-    """
-    m = np.median(given)
-    return np.asarray(((m - 1) * estimate + 4 * predicted / predicted.sum()) / (m + 3))
+        try:
+            return cross_validate_shares(counts, codes[rows], folds, fit_and_score)
+        except ValueError:  # the fit to all labels worked, so a fold has too few
+            return shares_from_counts(counts)
 
 
 def row_order(X: Table) -> Array:

@@ -86,7 +86,7 @@ def held_out_shares(
     pool = np.repeat(np.arange(len(F)), part.pool_sizes.astype(int))
     nodes, columns = np.nonzero(Y)
     nodes, columns = nodes[counts[columns % K] > 1], columns[counts[columns % K] > 1]
-    if not len(nodes) or not len(pool):
+    if not len(pool):
         return shares_from_counts(part.Y.sum(axis=0))
     pool, edges = pool[sample_rows(F[pool, :1], MAX_POOL)], part.W[nodes]
     F = np.vstack([F[pool], edges @ F / np.maximum(edges.sum(axis=1), 1e-300)[:, None]])
@@ -94,8 +94,4 @@ def held_out_shares(
     folds = np.arange(K), np.arange(K) + K * (counts > 1)
     scores = np.array([balance(F[:, fold], Y.sum(axis=0)[fold]) for fold in folds])
     held_out = scores[1 - columns // K, len(pool) + np.arange(len(nodes))]
-    # A few labels a class, in only two folds, understate the scatter of K - 1 dimensions.
-    dispersion = 1 + 3 * (K - 1) / counts.mean()
-    return shares_from_scores(
-        part.Y.sum(axis=0), held_out, columns % K, scores[:, : len(pool)], dispersion
-    )
+    return shares_from_scores(part.Y.sum(axis=0), held_out, columns % K, scores[:, : len(pool)])

@@ -16,7 +16,6 @@ from scipy.special import softmax
 
 from ...arrays import Array, Seed, Table, column_order, lead, take_rows
 from ...base import seeded_clone
-from ...base.members import shrink_shares
 from ...class_shares import check_shares, estimate_class_shares
 from ...labels import UNLABELED, class_counts, with_nan
 from ...parameters import check_choice, check_integer, check_real
@@ -161,8 +160,7 @@ class CoTraining(Committee):
                 else:
                     order = np.append(state.labeled, state.pool)
                     estimate = state.trainers[0].estimate_shares(state.codes, order)
-                predicted = class_counts(joint.argmax(axis=1), K)
-                self.class_shares_ = shrink_shares(estimate, given, predicted)
+                self.class_shares_ = estimate
             return self.class_shares_ * len(state.pool) / V  # each view fills its part
 
         for number in count(1):

@@ -21,7 +21,7 @@ from tqdm import tqdm
 
 from ...arrays import Array, Seed, Table, count_rows, take_rows
 from ...base import Steps, seeded_clone
-from ...base.members import Trainer, row_order, shrink_shares
+from ...base.members import Trainer, row_order
 from ...class_shares import check_shares, estimate_class_shares
 from ...labels import UNLABELED, class_counts, encode_labels, rank_in_class, with_nan
 from ...parameters import check_choice, check_integer, check_real
@@ -173,10 +173,9 @@ class SelfTraining(SelfTrainingLoop):
         def expected_sizes() -> Array:
             if self.class_shares_ is None:
                 if self.estimator is None:
-                    estimate = estimate_class_shares(X, with_nan(known))
+                    self.class_shares_ = estimate_class_shares(X, with_nan(known))
                 else:
-                    estimate = trainer.estimate_shares(known, order)
-                self.class_shares_ = shrink_shares(estimate, class_counts(known, K), predicted)
+                    self.class_shares_ = trainer.estimate_shares(known, order)
             return self.class_shares_ * len(pool)
 
         def candidates(last: Round, rows: Array, number: int, kept: Array) -> Candidates:
@@ -242,8 +241,7 @@ class SelfTraining(SelfTrainingLoop):
 
         def expected_sizes() -> Array:
             if self.class_shares_ is None:
-                estimate = trainer.estimate_shares(codes, labeled, chunk)
-                self.class_shares_ = shrink_shares(estimate, given, class_counts(first, K))
+                self.class_shares_ = trainer.estimate_shares(codes, labeled, chunk)
             return self.class_shares_ * count_rows(chunk)
 
         chunks = tqdm(pool, type(self).__name__, unit=" chunks", disable=not self.verbose)

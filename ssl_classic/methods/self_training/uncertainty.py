@@ -19,9 +19,9 @@ from sklearn.utils import Tags
 
 from ...arrays import Array, Seed, Table
 from ...base import Steps
-from ...base.members import Trainer, row_order, shrink_shares
+from ...base.members import Trainer, row_order
 from ...class_shares import check_shares
-from ...labels import UNLABELED, class_counts
+from ...labels import UNLABELED
 from ...parameters import check_choice, check_integer, check_real
 from ...preprocessing.hidden_layer import Features
 from ...pseudo_labels import Balanced
@@ -180,13 +180,11 @@ class UncertaintyAwareSelfTraining(MultiLabelClassifier, SelfTrainingLoop):
         if warm_up and self.balance == "expected":
             if self.class_shares is None:
                 trainer = Trainer(self.estimator, self.classes_, X, fit_params)
-                q = (
+                self.class_shares_ = (
                     self._settle_shares(X, codes)
                     if self.estimator is None
                     else trainer.estimate_shares(codes, fitter.order)
                 )
-                predicted = class_counts(first.scores[pool].argmax(axis=1), K)
-                self.class_shares_ = shrink_shares(q, class_counts(codes, K), predicted)
             floor = math.ceil(is_given.sum() / (2 * K))
             balance = Balanced(proportions=self.class_shares_, floor=floor)
 
