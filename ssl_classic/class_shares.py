@@ -1,8 +1,8 @@
 """The share q_k of each class among the unlabeled rows: its estimate, and how it is imposed.
 
 q is the class prior of the unlabeled rows. Labels are often not a random sample (label shift), so
-their counts can mislead. The estimate therefore also uses the predictions of a class-balanced
-classifier. Let row k of M be the mean of its held-out probability vectors on class k, V_k the
+their counts can mislead. The estimate therefore also uses the predictions of a classifier.
+Let row k of M be the mean of its held-out probability vectors on class k, V_k the
 covariance of that mean, and mu its mean on the unlabeled rows. Then
 
     mu  ~  N( q M,  sum_k q_k^2 V_k )
@@ -128,14 +128,11 @@ def shares_from_scores(counts: Array, held_out: Array, codes: Array, pool: Array
     held_out, codes : ndarray of shapes (m, K) and (m,)
         The scores of labeled rows that a fold's model did not see, and their classes.
     pool : ndarray of shape (folds, u, K)
-        Each fold's scores of the unlabeled rows. A softmax turns both into probabilities,
-        at the temperature that makes the mean gap between a row's two highest logits 3.
+        Each fold's scores of the unlabeled rows.
     """
-    (_, u, K), sharpness = pool.shape, 3 / (lead(pool).mean() or 1)
-    P = softmax(sharpness * held_out, axis=1)
-    pool = softmax(sharpness * pool, axis=2).reshape(-1, K)
-    Y, predicted = one_hot(codes, K), one_hot(pool.argmax(axis=1), K)
-    n = Y.sum(axis=0) + PRIOR_LABELS
+    (_, u, K), Y = pool.shape, one_hot(codes, len(counts))
+    P, pool = _balanced_probabilities(held_out, Y, pool.reshape(-1, K))
+    predicted, n = _winners(pool), Y.sum(axis=0) + PRIOR_LABELS
     M_prior = (predicted.T @ pool + np.eye(K)) / (predicted.sum(axis=0) + 1)[:, None]
     M = (Y.T @ P + PRIOR_LABELS * M_prior) / n[:, None]
     residuals, offsets = P - M[codes], pool - predicted @ M_prior
@@ -155,6 +152,25 @@ def shares_from_scores(counts: Array, held_out: Array, codes: Array, pool: Array
     mu = pool.mean(axis=0)
     modes, evidence = zip(*(_laplace(a, M, mu, covariance) for a in alphas), strict=True)
     return np.asarray(softmax(np.log(prior + 1e-300) + evidence) @ np.array(modes))
+
+
+def _balanced_probabilities(held_out: Array, Y: Array, pool: Array) -> tuple[Array, Array]:
+    """Turn both kinds of scores into probabilities that favour no class, by one softmax.
+
+    The scores are centred on the mean of the classes' mean scores, in which the rows predicted to
+    be in a class count as one held-out label. The mean gap between the two highest logits is 3.
+    """
+    predicted = _winners(pool)
+    typical = predicted.T @ pool / np.maximum(predicted.sum(axis=0), 1)[:, None]
+    center = np.mean((Y.T @ held_out + typical) / (Y.sum(axis=0) + 1)[:, None], axis=0)
+    scale = 3 / (lead(pool - center).mean() or 1)
+    return softmax(scale * (held_out - center), axis=1), softmax(scale * (pool - center), axis=1)
+
+
+def _winners(scores: Array) -> Array:
+    """Return the one-hot predictions. Classes that tie share the row."""
+    is_best = scores == scores.max(axis=1, keepdims=True)
+    return np.asarray(is_best / is_best.sum(axis=1, keepdims=True))
 
 
 def _dirichlet_posterior(counts: Array) -> tuple[Array, Array]:

@@ -52,8 +52,10 @@ def test_classes_with_one_label_get_a_share(n_labels):
     assert shares.sum() == pytest.approx(1) and shares.min() > 0.1
 
 
-def test_with_one_label_a_class_a_gap_shows_the_shares():
-    assert estimate_class_shares(*shifted([1, 1], [270, 30], distance=12)[:2])[0] > 0.7
+@pytest.mark.parametrize("n_pool", [[270, 30], [150, 150]])
+def test_with_one_label_a_class_a_gap_shows_the_shares(n_pool):
+    shares = estimate_class_shares(*shifted([1, 1], n_pool, distance=8)[:2])
+    assert shares[0] == pytest.approx(n_pool[0] / 300, abs=0.05)
 
 
 def test_given_shares_are_scaled_or_refused():
@@ -78,3 +80,15 @@ def test_no_default_falls_far_behind_the_labels_alone(shift, name):
         models[0] = LabeledOnly(build(name))
     right = [(m.fit_predict(X, y) == truth)[np.isnan(y)].mean() for m in models]
     assert np.mean(right[1:]) > right[0] - 0.05
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in NAMES if name not in (*UNSUITED, "AutoSSL", "CoForest")]
+)
+def test_one_label_a_class_does_not_make_the_classes_equal(name):
+    gains = []
+    for seed in range(5):
+        X, y, truth = shifted([1, 1], [270, 30], distance=5, seed=seed)
+        right = [np.mean(m.fit_predict(X, y) == truth) for m in (build(name), LabeledOnly())]
+        gains.append(right[0] - right[1])
+    assert np.mean(gains) > -0.05

@@ -53,10 +53,12 @@ def test_local_search_finds_the_optimum_and_restarts_are_why():
 def test_three_dozen_rows_in_two_moons_are_proven():
     X, y_true = make_moons(38, noise=0.03, random_state=0)
     y = hide_labels(y_true, per_class=1, random_state=0)
-    model = ExactTransductiveSVM("rbf", 10.0, 10.0, gamma=4.0).fit(X, y)
+    model = ExactTransductiveSVM("rbf", 10.0, 10.0, gamma=4.0, class_balance=0.5).fit(X, y)
     assert model.converged_
     assert_array_equal(model.transduction_, y_true)
-    local = TransductiveSVM("rbf", 10.0, 10.0, gamma=4.0, random_state=0).fit(X, y)
+    local = TransductiveSVM("rbf", 10.0, 10.0, gamma=4.0, class_balance=0.5, random_state=0).fit(
+        X, y
+    )
     assert local.objective_ == pytest.approx(model.objective_, rel=1e-4)
 
 

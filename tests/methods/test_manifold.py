@@ -142,7 +142,8 @@ def test_a_class_does_not_lose_its_rows_for_having_few_labels(method):
     rng, truth = np.random.default_rng(0), np.repeat([0, 1, 0, 1], [200, 5, 150, 150])
     Z = rng.normal(size=(505, 20)) + 0.7 * truth[:, None]
     y = np.where(np.arange(505) < 205, truth, np.nan)
-    plain, balanced = (
-        np.mean((method(class_shares=q).fit_predict(Z, y) == truth)[205:]) for q in ("labels", None)
+    plain, told, estimated = (
+        np.mean((method(class_shares=q).fit_predict(Z, y) == truth)[205:])
+        for q in ("labels", 0.5, None)
     )
-    assert plain < 0.75 and balanced > 0.8
+    assert plain < 0.6 and estimated > max(0.75, told - 0.01)

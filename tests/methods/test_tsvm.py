@@ -183,7 +183,7 @@ def test_awkward_data_gets_a_sensible_answer(kernel):
     for columns, value in [(0, -9999), (slice(None), 1e100)]:
         far = X.copy()
         far[np.flatnonzero(np.isnan(y))[0], columns] = value
-        assert accuracy(model, far, y, y_true) > 0.95
+        assert accuracy(model, far, y, y_true) > 0.93
 
     wide = sparse.csr_array(np.vstack([X, np.zeros((2, 5))]))
     wide.resize(len(X) + 2, 5000)

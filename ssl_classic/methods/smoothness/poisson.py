@@ -170,11 +170,7 @@ class PoissonLearning(LinearOnGraph):
             yield U
 
     def _balance(self, F: Array, counts: Array) -> Array:
-        if self.screening_:
-            return super()._balance(F, counts)
-        # A column's mean is 0 whatever the class's share, so centre it on its midrange instead.
-        bulk = winsorize(F)
-        return np.asarray((F - (bulk.min(axis=0) + bulk.max(axis=0)) / 2) / counts)
+        return super()._balance(F, counts) if self.screening_ else F / counts
 
     def _correct(self, part: LabeledGraph, F: Array) -> Array:
         q, mean_label = self.class_shares_, part.Y.sum(axis=0) / part.Y.sum()
