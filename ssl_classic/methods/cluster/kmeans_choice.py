@@ -11,6 +11,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from ...arrays import Array, Matrix, canonical_order, row_norms, sample_rows
 from ...labels import UNLABELED, one_hot
+from ...preprocessing.scaling import sparsity
 from ...solvers.components import fit_kmeans, principal_components
 
 #: The numbers of clusters that are tried for each class, up to two for each label.
@@ -38,14 +39,14 @@ def leave_one_out_loss(V: Array, Y: Array, clusters: Array, ratios: Array) -> fl
 class Projection:
     """Callable: the first ``width`` principal components of rows, as learned from X.
 
-    With ``tfidf`` = 1 this is latent semantic analysis: columns are weighed by their inverse
-    document frequency, and rows are L2-normalised before and after. With 0 it is plain PCA.
+    t is ``AutoScaler``'s sparsity. At 0 this is plain PCA. At 1 it is latent semantic analysis:
+    columns are weighed by inverse document frequency, and rows L2-normalised before and after.
     """
 
-    def __init__(self, X: Matrix, width: int, tfidf: float) -> None:
-        self.width, self.tfidf = width, tfidf
-        idf = 1 + np.log((1 + X.shape[0]) / (1 + np.asarray((X != 0).sum(axis=0))))
-        self._weights = idf**tfidf
+    def __init__(self, X: Matrix, width: int) -> None:
+        n, counts = X.shape[0], np.asarray((X != 0).sum(axis=0))
+        self.width, self.t = width, sparsity(counts, n)
+        self._weights = (1 + np.log((1 + n) / (1 + counts))) ** self.t
         self._components = principal_components(self._weighted(X), width)
 
     def __call__(self, X: Matrix) -> Array:
@@ -60,40 +61,30 @@ class Projection:
         return np.asarray(self._normalized(V[:, :width]))
 
     def _weighted(self, X: Matrix) -> Matrix:
-        return self._normalized(X @ sparse.diags_array(self._weights)) if self.tfidf else X
+        return self._normalized(X @ sparse.diags_array(self._weights)) if self.t else X
 
     def _normalized(self, X: Matrix) -> Matrix:
-        return sparse.diags_array(np.maximum(row_norms(X), 1e-30) ** -self.tfidf) @ X
+        return sparse.diags_array(np.maximum(row_norms(X), 1e-30) ** -self.t) @ X
 
 
 def choose_kmeans(
-    X: Matrix,
-    codes: Array,
-    ratios: Array,
-    n_clusters: Any,
-    n_components: Any,
-    tfidf: float,
-    seed: int,
+    X: Matrix, codes: Array, ratios: Array, n_clusters: Any, n_components: Any, seed: int
 ) -> Pipeline:
     """Return the k-means whose clusters best predict the labels, started at those clusters.
 
     ``n_clusters`` and ``n_components`` are "auto" or fixed. The centres of k clusters span k - 1
     dimensions, so each k is tried in that many principal components, and in ``COMPONENTS``.
     """
-    K, parts = codes.max() + 1, []
-    for rows in np.flatnonzero(codes != UNLABELED), np.flatnonzero(codes == UNLABELED):
-        parts.append(rows[sample_rows(X[rows], SAMPLE_ROWS)])
-    rows = np.concatenate(parts)
+    K, groups = codes.max() + 1, map(np.flatnonzero, [codes != UNLABELED, codes == UNLABELED])
+    rows = np.concatenate([group[sample_rows(X[group], SAMPLE_ROWS)] for group in groups])
     rows = rows[canonical_order(X[rows])]
     labeled = codes[rows] != UNLABELED
     Y, most = one_hot(codes[rows[labeled]], K), max(COMPONENTS, 2 * K)
     sizes = [K * each for each in CLUSTERS_PER_CLASS if K * each <= 2 * len(Y)]
-    projection = Projection(
-        X[rows], most if n_components == "auto" else max(most, n_components), tfidf
-    )
+    projection = Projection(X[rows], most if n_components == "auto" else max(most, n_components))
     V, best = projection.components(X[rows]), (np.inf, 0, np.empty(0))
     for k in sizes if n_clusters == "auto" else [n_clusters]:
-        widths = [k - 1 + round(tfidf), most] if n_components == "auto" else [n_components]
+        widths = [k - 1 + round(projection.t), most] if n_components == "auto" else [n_components]
         for width in np.unique(np.clip(widths, 1, V.shape[1])).tolist():
             W = projection.leading(V, width)
             kmeans = fit_kmeans(W, k, n_init=3 if k <= 2 * K else 1, seed=seed)

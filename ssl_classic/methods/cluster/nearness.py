@@ -1,83 +1,44 @@
 """Find the nearest row in the sense of a given clusterer."""
 
-from collections.abc import Callable
-from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_array
 
-from ...arrays import Array, Matrix, Table, is_sparse
+from ...arrays import Array, Matrix, Table, is_sparse, membership
 
 
-class Nearness:
-    """Distances between the rows that a clusterer was fitted on, in the clusterer's metric.
+def as_matrix(V: Table) -> Matrix:
+    """Return what a clusterer was given as an array or a CSR matrix."""
+    return check_array(V, accept_sparse="csr", dtype=[np.float64, np.float32])
 
-    The rows may also be a precomputed square matrix of distances or of affinities. Nothing is
-    converted or computed before it is asked for.
+
+def centers(V: Table, clusters: Array, chosen: Array) -> Matrix:
+    """Return the mean row of each of the ``chosen`` clusters."""
+    V, members = as_matrix(V), membership(clusters + 1).tocsr()[chosen + 1]
+    return (members / members.sum(axis=1)[:, None]).astype(V.dtype) @ V
+
+
+class NearestRow:
+    """Callable: for each query, the nearest of the rows ``among`` of V, in the clusterer's metric.
+
+    V and the queries may also be precomputed distances or affinities.
     """
 
-    def __init__(self, rows: Table, clusterer: Any) -> None:
-        self._rows = rows
-        self._metric = getattr(clusterer, "metric", None) or "euclidean"
-        self._metric_params = getattr(clusterer, "metric_params", None)
-        self._p = getattr(clusterer, "p", None) or 2
-        self._affinities = getattr(clusterer, "affinity", None) == "precomputed"
-        self._precomputed = self._affinities or str(self._metric).startswith("precomputed")
+    def __init__(self, clusterer: Any, V: Table, among: Array, algorithm: str = "auto") -> None:
+        given = {name: getattr(clusterer, name, None) for name in ("metric", "p", "metric_params")}
+        self._among, self._search = among, None
+        self._is_affinity = getattr(clusterer, "affinity", None) == "precomputed"
+        if not (self._is_affinity or str(given["metric"]).startswith("precomputed")):
+            options = {name: value for name, value in given.items() if value}
+            search = NearestNeighbors(n_neighbors=1, algorithm=algorithm, **options)
+            self._search = search.fit(as_matrix(V)[among])
 
-    @cached_property
-    def _V(self) -> Matrix:
-        return _as_numbers(self._rows)
-
-    def to_rows(self, rows: Array, among: Array) -> Array:
-        """Return, for each of ``rows``, the nearest of the rows ``among``."""
-        return self._nearest(self._V[rows], among)
-
-    def to_centers(self, clusters: Array, chosen: Array, among: Array) -> Array:
-        """Return, for the mean of each ``chosen`` cluster (sorted), the nearest of ``among``."""
-        members = np.flatnonzero(np.isin(clusters, chosen))
-        groups = np.searchsorted(chosen, clusters[members])
-        shares = (1 / np.bincount(groups)[groups]).astype(self._V.dtype)
-        mean = sparse.csr_array((shares, (groups, members)), shape=(len(chosen), len(clusters)))
-        return self._nearest(mean @ self._V, among)
-
-    def index(self) -> Callable[[Table], Array]:
-        """Return a function that finds the nearest of all rows for new ones."""
-        if self._precomputed:
-            return partial(_best_column, affinities=self._affinities)
-        return partial(_query, self._search("auto").fit(self._V.copy()))
-
-    def _nearest(self, queries: Matrix, among: Array) -> Array:
-        if queries.shape[0] == 0:
-            return among[:0]
-        if self._precomputed:
-            return among[_best_column(queries[:, among], self._affinities)]
-        few = queries.shape[0] < 100  # too few to repay building a tree
-        return among[_query(self._search("brute" if few else "auto").fit(self._V[among]), queries)]
-
-    def _search(self, algorithm: str) -> NearestNeighbors:
-        return NearestNeighbors(
-            n_neighbors=1,
-            algorithm=algorithm,
-            metric=self._metric,
-            p=self._p,
-            metric_params=self._metric_params,
-        )
-
-
-def _as_numbers(rows: Table) -> Matrix:
-    return check_array(rows, accept_sparse="csr", dtype=[np.float64, np.float32])
-
-
-def _query(search: NearestNeighbors, rows: Table) -> Array:
-    return search.kneighbors(_as_numbers(rows), return_distance=False)[:, 0]
-
-
-def _best_column(table: Table, affinities: bool) -> Array:
-    table = _as_numbers(table)
-    if is_sparse(table) and not affinities:  # a distance that is not stored is infinite
-        table, affinities = table.copy(), True
-        table.data = table.data.max(initial=0) * 2 - table.data
-    return np.asarray(table.argmax(axis=1) if affinities else table.argmin(axis=1)).ravel()
+    def __call__(self, queries: Table) -> Array:
+        if self._search is not None:
+            return self._among[self._search.kneighbors(as_matrix(queries), 1, False)[:, 0]]
+        closeness = as_matrix(queries)[:, self._among] * (1 if self._is_affinity else -1)
+        if is_sparse(closeness) and not self._is_affinity:  # a distance not stored is infinite
+            closeness.data -= 2 * closeness.data.min(initial=0)
+        return self._among[np.ravel(closeness.argmax(axis=1))]
