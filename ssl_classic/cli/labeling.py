@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
+from sklearn.pipeline import Pipeline
 
 from ..arrays import Array, lead, take_rows
-from ..base import final_step, score_kind, seeded_clone
+from ..base import score_kind, seeded_clone
 from ..benchmark.draws import without_empty_columns
 from ..benchmark.estimators import BASELINE, named_estimator
 from ..datasets import FileDataset
@@ -43,15 +44,18 @@ def fill_labels(
     if len(names) == 1:  # the positive class of PositiveUnlabeled
         (name,), given = names, np.where(is_given, 1, UNLABELED)
         names = [f"not {name}" if isinstance(name, str) else type(name)(not name), name]
-    estimator = seeded_clone(named_estimator(method, data), seed).set_params(**options)
+    model = seeded_clone(named_estimator(method, data), seed).set_params(**options)
     tell(f"fitting {method}")
-    model = final_step(estimator.fit(data.X, with_nan(given)))
+    encoded = data
+    if isinstance(model, Pipeline):  # its steps read no label, so the folds need not repeat them
+        encoded, model = replace(data, X=model[:-1].fit_transform(data.X)), model[-1]
+    model.fit(encoded.X, with_nan(given))
     tell("estimating the accuracy")
     if hasattr(model, "accuracy_interval_"):
         held_out, baseline = model.held_out_, model.baseline_accuracy_
         accuracy = Accuracy(model.estimated_accuracy_, *model.accuracy_interval_)
     else:
-        held_out, accuracy = _held_out(method, estimator, data, given)
+        held_out, accuracy = _held_out(method, model, encoded, given)
         baseline = accuracy.estimate
         if method != BASELINE and held_out:
             supervised = seeded_clone(named_estimator(BASELINE, data), seed)
@@ -84,7 +88,7 @@ def _held_out(
     X = data.X if len(rows) == len(given) else take_rows(data.X, rows)
     held_out = out_of_fold(fitted, X, with_nan(given[rows]))
     held_out = held_out._replace(rows=rows[held_out.rows])
-    pool = final_step(fitted).class_scores_[given == UNLABELED]
+    pool = fitted.class_scores_[given == UNLABELED]
     return held_out, estimate_accuracy(given, held_out.rows, held_out.scores, pool)
 
 

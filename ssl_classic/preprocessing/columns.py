@@ -88,7 +88,7 @@ def read_column(cells: pd.Series, decimal: str | None = None) -> Column | None:
     if cells.dtype == object and (lengths := _lengths(cells.iloc[_spread(len(cells))])):
         column = read_as(cells, "vector", partial(_vectors, length=lengths.most_common()[0][0]))
         return None if column.has_words else column
-    if decimal != "," and (plain := _plain_numbers(raw_texts(cells))):
+    if plain := _plain_numbers(raw_texts(cells), decimal):
         return plain
 
     texts, codes = distinct_texts(cells)
@@ -146,16 +146,22 @@ def column_kinds(columns: list[pd.Series]) -> list[tuple[str, Column | None]]:
     return found
 
 
-def _plain_numbers(texts: Texts) -> Column | None:
+def _plain_numbers(texts: Texts, decimal: str | None) -> Column | None:
     """Let Arrow read the commonest column, numbers as programs write them, with no pattern."""
+    gaps = pa.array(["", "?", "NA"], texts.type)
+    top = set(texts[:30].to_pylist()) - set(gaps.to_pylist())
+    mark = decimal or ("," if "," in "".join(top) else ".")
+    top = {text.replace(mark, ".") for text in top}
     with suppress(pa.ArrowInvalid):
-        top = [text for text in texts[:30].to_pylist() if text]
         pa.array(top, texts.type).cast(pa.float64())  # fails sooner than the whole column
-        has_point = any(map(DECIMAL_POINT.search, top))
-        if has_point or not pc.any(pc.match_substring(texts, ".")).as_py():
-            values = np.array(pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.float64()))
-            parse, strays = partial(notation.read_numbers, decimal="."), np.zeros(len(texts), bool)
-            return Column("number", parse, values, strays, None, "." if has_point else None)
+        is_settled = any(map(DECIMAL_POINT.search, top))
+        if is_settled or not np.any(pc.match_substring(texts, mark)):
+            plain = texts
+            if mark == ",":  # then a point is between thousands, and must make the cast fail
+                plain = pc.replace_substring(pc.replace_substring(texts, ".", " "), ",", ".")
+            values = np.array(pc.if_else(pc.is_in(plain, gaps), None, plain).cast(pa.float64()))
+            parse, strays = partial(notation.read_numbers, decimal=mark), np.zeros(len(texts), bool)
+            return Column("number", parse, values, strays, None, mark if is_settled else None)
     return None
 
 

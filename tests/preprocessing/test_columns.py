@@ -180,3 +180,8 @@ def test_names_identify_rows_and_phrases_do_not():
     assert kind(phrases(names[:20], 3)) == "text"
     assert kind(phrases(["товар", "пришёл", "поздно", "быстро", "цел", "брак"], 5)) == "text"
     assert kind(phrases(["配送", "遅い", "満足", "返品", "価格"], 6, "")) == "text"
+
+
+@pytest.mark.parametrize(("last", "value"), [("1.234", 1234), ("1.234,5", 1234.5), ("NA", np.nan)])
+def test_a_late_cell_in_a_column_with_decimal_commas(last, value):
+    assert_array_equal(read(["1,5"] * 40 + [last]), [1.5] * 40 + [value])
