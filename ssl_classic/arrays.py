@@ -1,10 +1,13 @@
 """Names for the containers that the package passes around, and row access to any of them."""
 
-from typing import Any, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
 
 Array: TypeAlias = NDArray[Any]
 Sparse: TypeAlias = sparse.csr_array
@@ -15,7 +18,7 @@ Table: TypeAlias = Any
 Seed: TypeAlias = int | np.random.RandomState | None
 
 
-def is_sparse(X: Table) -> TypeGuard[Sparse]:
+def is_sparse(X: Table) -> "TypeIs[Sparse]":
     """Say whether X is sparse, in a way that type checkers follow."""
     return bool(sparse.issparse(X))
 
