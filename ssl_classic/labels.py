@@ -16,10 +16,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 
-from .arrays import Array, Table, is_polars
+from .arrays import Array, Table, is_polars, is_sparse
 
 UNLABELED = -1
 _REGRESSORS = "GraphRegressor, LaplacianRLSRegressor or CoRegressor"
@@ -199,7 +198,7 @@ def encode_cells(Y: Table) -> Array:
 
     A -1 in Y means unknown if Y also holds 0 and has no NaN. Otherwise it means "no".
     """
-    Y = Y.toarray() if sparse.issparse(Y) else Y
+    Y = Y.toarray() if is_sparse(Y) else Y
     Y = np.ma.filled(Y.astype(float), np.nan) if np.ma.isMaskedArray(Y) else Y
     Y = check_array(Y, dtype=float, ensure_all_finite="allow-nan", input_name="y")
     unknown = np.isnan(Y)

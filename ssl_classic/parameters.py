@@ -1,9 +1,20 @@
-"""Checks of parameter values, with errors that name the parameter and what it may be."""
+"""The base of everything with parameters, and checks of their values with errors that name them."""
 
 import math
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
+
+import joblib
+from sklearn.base import BaseEstimator
+
+
+class Parameterized(BaseEstimator):
+    """A scikit-learn estimator whose parameters may be written as the fields of a dataclass."""
+
+    def __dask_tokenize__(self) -> str:
+        """Dask knows a dataclass by its fields alone, and would confuse two fitted models."""
+        return str(joblib.hash(self))
 
 
 def check_integer(name: str, value: Any, low: int = 1) -> None:

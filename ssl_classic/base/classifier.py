@@ -6,14 +6,14 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils import check_consistent_length
+from sklearn.metrics import accuracy_score
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Array, Matrix, Table, count_rows, take_rows
 from ..class_shares import check_shares, shares_from_features
 from ..labels import UNLABELED, encode_against, encode_labels, one_hot
-from .estimator import SemiSupervisedEstimator
+from .estimator import SemiSupervisedEstimator, score_labeled
 
 #: What a method's class scores are. "votes" are one-hot predictions, with no confidence.
 ScoreKind: TypeAlias = Literal["probabilities", "margins", "votes"]
@@ -74,10 +74,6 @@ class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator, ABC):
             self._finish(task, self._fit_scores(*task.seen, **task.fit_params))
         return self
 
-    def fit_predict(self, X: Table, y: Table, **fit_params: Any) -> Array:
-        """Fit, and return the class of every row of X (transduction)."""
-        return self.fit(X, y, **fit_params).transduction_
-
     def predict(self, X: Table) -> Array:
         """Return the class of each new row (induction)."""
         best = self._scores_of(X).argmax(axis=1)
@@ -98,12 +94,7 @@ class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator, ABC):
         """Return the accuracy of :meth:`predict` on the labeled rows of (X, y)."""
         best = self._scores_of(X).argmax(axis=1)
         codes = encode_against(self.classes_, y)
-        check_consistent_length(best, codes, sample_weight)
-        labeled = codes != UNLABELED
-        if not labeled.any():
-            raise ValueError("y has no labeled row to score.")
-        weights = None if sample_weight is None else np.asarray(sample_weight)[labeled]
-        return float(np.average((best == codes)[labeled], weights=weights))
+        return score_labeled(accuracy_score, codes, best, codes != UNLABELED, sample_weight)
 
     def _fit_hook(self) -> Callable[..., Any]:
         return self._fit_scores

@@ -8,17 +8,18 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import BaseEstimator, clone
-from sklearn.utils import Tags, check_random_state, indexable
+from sklearn.base import clone
+from sklearn.utils import Tags, check_consistent_length, check_random_state, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..arrays import Array, Table, count_rows, take_rows
+from ..parameters import Parameterized
 from ..preprocessing.scaling import AutoScaler
 from ..preprocessing.validation import as_numbers
 from ..solvers.threads import own_threads
 
 
-class SemiSupervisedEstimator(BaseEstimator):
+class SemiSupervisedEstimator(Parameterized):
     """X goes through ``preprocessor_``, and then through the published algorithm.
 
     Attributes
@@ -48,6 +49,10 @@ class SemiSupervisedEstimator(BaseEstimator):
         plain = {"preprocessing": None} if "preprocessing" in signature.parameters else {}
         given = signature.bind(*arguments, **parameters).arguments
         return cls(**(plain | clone(cls._published, safe=False) | given))
+
+    def fit_predict(self: Any, X: Table, y: Table, **fit_params: Any) -> Array:
+        """Fit, and return the class or value of every row of X (transduction)."""
+        return np.asarray(self.fit(X, y, **fit_params).transduction_)
 
     def resolved_params(self) -> dict[str, Any]:
         """Return the parameters with each automatic choice filled in.
@@ -188,6 +193,17 @@ class SemiSupervisedEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = self._accepts_sparse
         return tags
+
+
+def score_labeled(
+    metric: Callable[..., float], truth: Array, predicted: Array, labeled: Array, weights: Table
+) -> float:
+    """Return a scikit-learn ``metric`` of the ``labeled`` rows."""
+    check_consistent_length(predicted, truth, weights)
+    if not labeled.any():
+        raise ValueError("y has no labeled row to score.")
+    weights = None if weights is None else np.asarray(weights)[labeled]
+    return float(metric(truth[labeled], predicted[labeled], sample_weight=weights))
 
 
 def check_sample_weight(sample_weight: Table, n_rows: int) -> Array:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Array, Matrix, Table, count_rows
 from ..labels import read_targets
-from .estimator import SemiSupervisedEstimator
+from .estimator import SemiSupervisedEstimator, score_labeled
 
 
 class SemiSupervisedRegressor(RegressorMixin, SemiSupervisedEstimator, ABC):
@@ -60,10 +60,6 @@ class SemiSupervisedRegressor(RegressorMixin, SemiSupervisedEstimator, ABC):
             self.transduction_ = np.where(self.labeled_, y, values)
         return self
 
-    def fit_predict(self, X: Table, y: Table, **fit_params: Any) -> Array:
-        """Fit, and return the value of every row of X (transduction)."""
-        return self.fit(X, y, **fit_params).transduction_
-
     def predict(self, X: Table) -> Array:
         """Return the value of each new row (induction)."""
         check_is_fitted(self)
@@ -73,9 +69,4 @@ class SemiSupervisedRegressor(RegressorMixin, SemiSupervisedEstimator, ABC):
     def score(self, X: Table, y: Table, sample_weight: Table = None) -> float:
         """Return R^2 of :meth:`predict` on the labeled rows of (X, y)."""
         predicted, y = self.predict(X), read_targets(y)
-        check_consistent_length(predicted, y, sample_weight)
-        labeled = ~np.isnan(y)
-        if not labeled.any():
-            raise ValueError("y has no labeled row to score.")
-        weights = None if sample_weight is None else np.asarray(sample_weight)[labeled]
-        return float(r2_score(y[labeled], predicted[labeled], sample_weight=weights))
+        return score_labeled(r2_score, y, predicted, ~np.isnan(y), sample_weight)

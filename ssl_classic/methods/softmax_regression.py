@@ -5,6 +5,7 @@ With p = softmax(W x + b), minimise
     sum_labeled -log p(y | x)  +  |W|^2 / (2 C)
 """
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from ..solvers.precision import in_working_precision
 from ..solvers.softmax import cross_entropy, linear_descent, logits, softmax
 
 
+@dataclass(eq=False, repr=False)
 class SoftmaxRegression(IterativeClassifier):
     """Logistic regression on the labeled rows, indifferent to the units of the features.
 
@@ -46,28 +48,16 @@ class SoftmaxRegression(IterativeClassifier):
     array([0])
     """
 
+    C: float = 30.0
+    _: KW_ONLY
+    max_iter: int = 500
+    tol: float = 1e-6
+    warm_start: bool = False
+    preprocessing: Any = "auto"
+    verbose: bool = False
+
     _algorithm = "multinomial logistic regression with an L2 penalty, on the labeled rows alone"
     _accepts_sparse = True
-    _weights: tuple[Array, Array]
-    coef_: Array
-    intercept_: Array
-
-    def __init__(
-        self,
-        C: float = 30.0,
-        *,
-        max_iter: int = 500,
-        tol: float = 1e-6,
-        warm_start: bool = False,
-        preprocessing: Any = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.C = C
-        self.max_iter = max_iter
-        self.tol = tol
-        self.warm_start = warm_start
-        self.preprocessing = preprocessing
-        self.verbose = verbose
 
     def _ignores_pool(self) -> bool:
         return True
@@ -78,7 +68,7 @@ class SoftmaxRegression(IterativeClassifier):
         check_real("tol", self.tol)
         K, start = len(self.classes_), None
         if self.warm_start and np.shape(vars(self).get("coef_", ())) == (K, X.shape[1]):
-            start = self._weights
+            start = vars(self)["_weights"]
         loss = partial(cross_entropy, codes=codes, weights=sample_weight)
         X = in_working_precision(X)
         fits = linear_descent(

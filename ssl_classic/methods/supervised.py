@@ -1,5 +1,6 @@
 """The supervised baseline: what the labels alone can do."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -66,6 +67,7 @@ class _AroundOne(WrapperMixin, SemiSupervisedClassifier):
             return np.minimum(self._adapter.predict_proba(self._validate_X(X, reset=False)), 1)
 
 
+@dataclass(eq=False, repr=False)
 class LabeledOnly(_AroundOne):
     """Fit any classifier or regressor on the labeled rows and ignore the others.
 
@@ -90,11 +92,11 @@ class LabeledOnly(_AroundOne):
     array(['low', 'low', 'high', 'high'], dtype=object)
     """
 
-    _algorithm = "its estimator, fitted on the labeled rows alone"
+    estimator: Any = None
+    _: KW_ONLY
+    random_state: Seed = None
 
-    def __init__(self, estimator: Any = None, *, random_state: Seed = None) -> None:
-        self.estimator = estimator
-        self.random_state = random_state
+    _algorithm = "its estimator, fitted on the labeled rows alone"
 
     def fit(self, X: Table, y: Table, **fit_params: Any) -> Self:
         """Learn from the rows of X for which y is not NaN or None."""
@@ -131,6 +133,7 @@ class LabeledOnly(_AroundOne):
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class WithUnlabeled(_AroundOne):
     """Fit your own semi-supervised classifier on all rows, in its own convention.
 
@@ -149,14 +152,12 @@ class WithUnlabeled(_AroundOne):
     array(['low', 'low', 'high', 'high'], dtype=object)
     """
 
-    _algorithm = "its estimator, fitted on all rows"
+    estimator: Any = None
+    marker: float = -1
+    _: KW_ONLY
+    random_state: Seed = None
 
-    def __init__(
-        self, estimator: Any = None, marker: float = -1, *, random_state: Seed = None
-    ) -> None:
-        self.estimator = estimator
-        self.marker = marker
-        self.random_state = random_state
+    _algorithm = "its estimator, fitted on all rows"
 
     def fit(self, X: Table, y: Table, **fit_params: Any) -> Self:
         """Learn from all rows of X; NaN or None in y marks a row as unlabeled."""

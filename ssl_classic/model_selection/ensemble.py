@@ -6,23 +6,17 @@ the steps that picked it.
 """
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.utils import Tags
 
 from ..arrays import Array, Seed, Table
-from ..base import (
-    Adapter,
-    ScoreKind,
-    SemiSupervisedClassifier,
-    WrapperMixin,
-    score_kind,
-    seeded_clone,
-)
+from ..base import Adapter, SemiSupervisedClassifier, WrapperMixin, score_kind, seeded_clone
 from ..base.adapter import tags_of
 from ..calibration import fit_temperature, tempered
-from ..labels import inner_labels, one_hot
+from ..labels import inner_labels
 from ..methods.generative.gaussian_em import GaussianEM
 from ..methods.smoothness.spreading import GraphSpreading
 from ..methods.softmax_regression import SoftmaxRegression
@@ -47,6 +41,7 @@ def forward_selection(
     return np.bincount(picks[:best], minlength=len(P)) / best, history
 
 
+@dataclass(eq=False, repr=False)
 class GreedyEnsemble(WrapperMixin, SemiSupervisedClassifier):
     """Average the classifiers that forward selection, with replacement, picks on held-out labels.
 
@@ -89,28 +84,17 @@ class GreedyEnsemble(WrapperMixin, SemiSupervisedClassifier):
     array([0., 1.])
     """
 
-    _score_kind: ScoreKind = "probabilities"
+    estimators: list[Any] | None = None
+    _: KW_ONLY
+    max_size: int = 20
+    patience: int = 5
+    metric: Any = None
+    cv: Any = 5
+    protocol: str = "transductive"
+    n_jobs: int | None = None
+    random_state: Seed = None
 
-    def __init__(
-        self,
-        estimators: list[Any] | None = None,
-        *,
-        max_size: int = 20,
-        patience: int = 5,
-        metric: Any = None,
-        cv: Any = 5,
-        protocol: str = "transductive",
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimators = estimators
-        self.max_size = max_size
-        self.patience = patience
-        self.metric = metric
-        self.cv = cv
-        self.protocol = protocol
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    _score_kind = "probabilities"
 
     def _models(self) -> list[Any]:
         if self.estimators is None:
@@ -154,12 +138,9 @@ class GreedyEnsemble(WrapperMixin, SemiSupervisedClassifier):
         ]
         P = [tempered(r.scores, t) for r, t in zip(results, self._temperatures, strict=True)]
         held_out = results[0]._replace(classes=self.classes_, kind="probabilities")
-        Y = one_hot(held_out.codes, len(self.classes_))
 
         def score(mean: Array) -> float:
-            if self.metric is None:
-                return -float(np.sum((mean - Y) ** 2) / len(Y))
-            return float(held_out._replace(scores=mean).score(self.metric))
+            return held_out._replace(scores=mean).selection_score(self.metric)
 
         self.weights_, self.score_history_ = forward_selection(
             np.array(P), score, self.max_size, self.patience

@@ -11,20 +11,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 
 from ..arrays import Array, Table, take_rows
-from ..base import (
-    Adapter,
-    ScoreKind,
-    final_step,
-    score_kind,
-)
-from ..base.adapter import (
-    fit_regressor,
-    fresh_copy,
-    is_regressor,
-    take_params,
-    training_part,
-)
-from ..labels import UNLABELED, encode_against, encode_labels, read_targets
+from ..base import Adapter, ScoreKind, final_step, score_kind
+from ..base.adapter import fit_regressor, fresh_copy, is_regressor, take_params, training_part
+from ..labels import UNLABELED, encode_against, encode_labels, one_hot, read_targets
 from ..parameters import check_choice
 from .accuracy import Accuracy, estimate_accuracy
 from .folds import Fold, make_folds
@@ -52,6 +41,13 @@ class OutOfFold(NamedTuple):
             return float(np.mean(self.scores.argmax(axis=1) == self.codes))
         answers = _Answers(self.classes, self.kind)
         return labeled_scorer(metric)(answers, self.scores, self.classes[self.codes])
+
+    def selection_score(self, metric: Any = None) -> float:
+        """Return ``metric``, or by default the negative Brier score, which seldom ties."""
+        if metric is not None:
+            return self.score(metric)
+        P = np.clip((self.scores + 1) / 2, 0, 1) if self.kind == "margins" else self.scores
+        return -float(np.sum((P - one_hot(self.codes, len(self.classes))) ** 2) / len(P))
 
     def accuracy_on_pool(self, model: Any, balanced: bool = False) -> Accuracy:
         """Estimate the accuracy on the unlabeled rows of the same ``model``, fitted on all labels.

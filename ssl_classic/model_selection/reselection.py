@@ -2,7 +2,9 @@
 
 import math
 import warnings
-from typing import Any, NamedTuple
+from dataclasses import KW_ONLY, dataclass
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,17 +13,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..arrays import Array, Seed, Table, count_rows, is_polars, take_rows
-from ..base import (
-    Adapter,
-    ScoreKind,
-    SemiSupervisedClassifier,
-    WrapperMixin,
-    score_kind,
-    seeded_clone,
-)
+from ..arrays import Array, Seed, Table, count_rows, is_polars, is_sparse, take_rows
+from ..base import Adapter, SemiSupervisedClassifier, WrapperMixin, score_kind, seeded_clone
 from ..base.adapter import tags_of
-from ..labels import one_hot
 from ..methods.softmax_regression import SoftmaxRegression
 from ..parameters import check_integer, check_real
 from ..preprocessing.frames import FrameEncoder
@@ -32,6 +26,7 @@ from .held_out import OutOfFold, as_list
 MAX_ROWS, MAX_COLUMNS = 10_000, 5_000
 
 
+@dataclass(eq=False, repr=False)
 class PermutationSelector(WrapperMixin, SemiSupervisedClassifier):
     """Drop the columns that the best models can do without, and fit the best one again.
 
@@ -74,30 +69,17 @@ class PermutationSelector(WrapperMixin, SemiSupervisedClassifier):
     array([False, False,  True, False])
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        threshold: float | None = None,
-        quantile: float | None = None,
-        n_features: int | float | None = None,
-        n_best: int = 3,
-        metric: Any = None,
-        n_repeats: int = 5,
-        cv: Any = 5,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.threshold = threshold
-        self.quantile = quantile
-        self.n_features = n_features
-        self.n_best = n_best
-        self.metric = metric
-        self.n_repeats = n_repeats
-        self.cv = cv
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    threshold: float | None = None
+    quantile: float | None = None
+    n_features: int | float | None = None
+    n_best: int = 3
+    metric: Any = None
+    n_repeats: int = 5
+    cv: Any = 5
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def _models(self) -> list[Any]:
         if self.estimator is not None:
@@ -119,30 +101,36 @@ class PermutationSelector(WrapperMixin, SemiSupervisedClassifier):
         self._check_parameters(X)
         rng = check_random_state(self.random_state)
         models = [seeded_clone(model, rng) for model in self._models()]
-        splits = make_folds(self.cv, X, codes, groups)
-        folds = [fold.test[: MAX_ROWS // 5] for fold in splits]
-        with Parallel(self.n_jobs) as parallel:
-            fits = [
-                parallel(
-                    delayed(Adapter(model, self.classes_).fit)(take_rows(X, train), codes[train])
-                    for train in (fold.train(len(codes)) for fold in splits)
-                )
-                for model in models
-            ]
-            held_out = [take_rows(X, test) for test in folds]
-            rows = np.concatenate(folds)
-            judge = _Judge(rows, codes[rows], self.classes_, self.metric, score_kind(models[0]))
-            before = np.array([judge(fit, held_out) for fit in fits])
-            best = np.argsort(-before, kind="stable")[: self.n_best]
-            donors = [
-                take_rows(X, rng.randint(count_rows(X), size=len(test) * self.n_repeats))
-                for test in folds
-            ]
-            repeated = [take_rows(X, np.tile(test, self.n_repeats)) for test in folds]
-            after = parallel(
-                delayed(_score_without)(column, judge, [fits[i] for i in best], repeated, donors)
-                for column in range(X.shape[1])
+        folds = make_folds(self.cv, X, codes, groups)
+        trains = [fold.train(len(codes)) for fold in folds]
+        tests = [fold.test[: MAX_ROWS // 5] for fold in folds]
+        rows, K, parallel = np.concatenate(tests), len(self.classes_), Parallel(self.n_jobs)
+        result = OutOfFold(rows, codes[rows], np.empty(0), self.classes_, score_kind(models[0]))
+        metric, n_repeats = self.metric, self.n_repeats
+
+        def judge(fits: list[Adapter], parts: list[Table], n_copies: int = 1) -> float:
+            """Score the models of all folds together, each on copies of its held-out rows."""
+            by_fold = [fit.scores(part) for fit, part in zip(fits, parts, strict=True)]
+            copies = np.concatenate([scores.reshape(n_copies, -1, K) for scores in by_fold], axis=1)
+            return fmean(result._replace(scores=S).selection_score(metric) for S in copies)
+
+        fitted = [
+            parallel(
+                delayed(Adapter(model, self.classes_).fit)(take_rows(X, train), codes[train])
+                for train in trains
             )
+            for model in models
+        ]
+        before = np.array([judge(fits, [take_rows(X, test) for test in tests]) for fits in fitted])
+        best = np.argsort(-before, kind="stable")[: self.n_best]
+        copies = [take_rows(X, np.tile(test, n_repeats)) for test in tests]
+        donors = [take_rows(X, rng.randint(len(codes), size=count_rows(part))) for part in copies]
+
+        def score_without(column: int) -> float:
+            parts = [_with_column(*pair, column) for pair in zip(copies, donors, strict=True)]
+            return fmean(judge(fitted[j], parts, n_repeats) for j in best)
+
+        after = parallel(map(delayed(score_without), range(X.shape[1])))
         self.importances_ = before[best].mean() - np.array(after)
         self.support_ = self._choose(self.importances_)
         kept = take_columns(X, np.flatnonzero(self.support_))
@@ -196,39 +184,9 @@ class PermutationSelector(WrapperMixin, SemiSupervisedClassifier):
         return np.isin(np.arange(d), np.argsort(-importances, kind="stable")[: max(1, number)])
 
 
-class _Judge(NamedTuple):
-    """Scores the models of all folds together, each on copies of its own held-out rows."""
-
-    rows: Array
-    codes: Array
-    classes: Array
-    metric: Any
-    kind: ScoreKind
-
-    def __call__(self, models: list[Any], parts: list[Table]) -> float:
-        K = len(self.classes)
-        n_copies = sum(map(count_rows, parts)) // len(self.rows)
-        by_fold = [model.scores(part) for model, part in zip(models, parts, strict=True)]
-        copies = np.concatenate([scores.reshape(n_copies, -1, K) for scores in by_fold], axis=1)
-        if self.metric is None:
-            Y = one_hot(self.codes, K)
-            if self.kind == "margins":
-                copies = np.clip((copies + 1) / 2, 0, 1)
-            return -float(np.mean(np.sum((copies - Y) ** 2, axis=2)))
-        results = [OutOfFold(self.rows, self.codes, s, self.classes, self.kind) for s in copies]
-        return float(np.mean([result.score(self.metric) for result in results]))
-
-
-def _score_without(
-    column: int, judge: _Judge, fits: list[list[Any]], parts: list[Table], donors: list[Table]
-) -> float:
-    spoiled = [_with_column(part, column, donor) for part, donor in zip(parts, donors, strict=True)]
-    return float(np.mean([judge(fit, spoiled) for fit in fits]))
-
-
-def _with_column(X: Table, column: int, donor: Table) -> Table:
+def _with_column(X: Table, donor: Table, column: int) -> Table:
     """Return a copy of X with one column taken from ``donor``."""
-    if sparse.issparse(X):
+    if is_sparse(X):
         only = np.arange(X.shape[1]) == column
         return sparse.csr_array(X.multiply(~only) + donor.multiply(only))
     if is_polars(X):

@@ -48,17 +48,17 @@ def shortcut_scores(jobs: list[Job], codes: Array, folds: list[Fold]) -> list[li
     counts = class_counts(codes, codes.max() + 1)
     if any((class_counts(codes[rows], len(counts)) == counts).any() for rows in hidden):
         return scores
-    by_job: dict[int, list[Array | None]] = {}
     for members in _by_hook(jobs, "_score_folds"):
         # A subclass may have changed the algorithm that the hook stands for.
         if members := [j for j in members if "_score_folds" in vars(type(jobs[j][0]))]:
             models, Z = [jobs[j][0] for j in members], jobs[members[0]][1]
             with models[0]._threads():
                 found = models[0]._score_folds(models, Z, codes, hidden)
-            by_job.update(zip(members, found, strict=True))
-    for j, parts in by_job.items():
-        for f, (part, rows, fold) in enumerate(zip(parts, hidden, folds, strict=True)):
-            scores[j][f] = None if part is None else part[np.searchsorted(rows, fold.test)]
+            for j, parts in zip(members, found, strict=True):
+                scores[j] = [
+                    None if part is None else part[np.searchsorted(rows, fold.test)]
+                    for part, rows, fold in zip(parts, hidden, folds, strict=True)
+                ]
     return scores
 
 

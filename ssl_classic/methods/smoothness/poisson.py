@@ -12,6 +12,7 @@ In the screened equation  (L + epsilon D) U = B  a source's influence decays wit
 """
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,7 @@ def match_shares(U: Array, shares: Array, sizes: Array, n_sweeps: int = 30) -> A
     return U - prices(rows.T, round_to_counts(shares, len(rows)), n_sweeps)
 
 
+@dataclass(eq=False, repr=False)
 class PoissonLearning(LinearOnGraph):
     """Treat each label as a point source on a graph, and solve Poisson's equation L U = B.
 
@@ -113,28 +115,18 @@ class PoissonLearning(LinearOnGraph):
     array([ 0.1039,  0.0584, -0.0325, -0.5325])
     """
 
+    graph: Any = None
+    _: KW_ONLY
+    class_shares: Table = None
+    screening: float | None = None
+    correction: str = "auto"
+    temperature: float | None = None
+    preprocessing: Any = "auto"
+    verbose: bool = False
+
     _score_kind = "margins"
     _algorithm = "Poisson learning (Calder, Cook, Thorpe and Slepčev 2020), solved to convergence"
-    _published: dict[str, Any] = {"screening": 0, "correction": "scale"}
-
-    def __init__(
-        self,
-        graph: Any = None,
-        *,
-        class_shares: Table = None,
-        screening: float | None = None,
-        correction: str = "auto",
-        temperature: float | None = None,
-        preprocessing: Any = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.graph = graph
-        self.class_shares = class_shares
-        self.screening = screening
-        self.correction = correction
-        self.temperature = temperature
-        self.preprocessing = preprocessing
-        self.verbose = verbose
+    _published = {"screening": 0, "correction": "scale"}
 
     def _check_parameters(self) -> None:
         if self.screening is not None:

@@ -10,6 +10,7 @@ The factors s_k give class k the share b_k of the rows. Diffusion rounds off a r
 so the scheme tends to lower the weight of the edges between classes.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,7 @@ def cut(W: Sparse, classes: Array) -> float:
     return float(W.data @ (np.repeat(classes, np.diff(W.indptr)) != classes[W.indices]) / 2)
 
 
+@dataclass(eq=False, repr=False)
 class PoissonMBO(NodeClassifier):
     """Sharpen Poisson learning's answer by diffusing and thresholding under the class shares.
 
@@ -82,8 +84,20 @@ class PoissonMBO(NodeClassifier):
     array([0, 0, 0, 0, 1, 1])
     """
 
+    graph: Any = None
+    _: KW_ONLY
+    class_shares: Table = None
+    source_weight: float | None = None
+    normalized: bool = True
+    init: str = "default"
+    n_inner: int = 40
+    max_iter: int = 100
+    tol: float = 0.002
+    preprocessing: Any = "auto"
+    verbose: bool = False
+
     _algorithm = "PoissonMBO (Calder, Cook, Thorpe and Slepčev 2020)"
-    _published: dict[str, Any] = {
+    _published = {
         "source_weight": 1,
         "normalized": False,
         "init": "textbook",
@@ -91,31 +105,6 @@ class PoissonMBO(NodeClassifier):
         "tol": 0,
     }
     _convergence_advice = "Raise max_iter or tol."
-
-    def __init__(
-        self,
-        graph: Any = None,
-        *,
-        class_shares: Table = None,
-        source_weight: float | None = None,
-        normalized: bool = True,
-        init: str = "default",
-        n_inner: int = 40,
-        max_iter: int = 100,
-        tol: float = 0.002,
-        preprocessing: Any = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.graph = graph
-        self.class_shares = class_shares
-        self.source_weight = source_weight
-        self.normalized = normalized
-        self.init = init
-        self.n_inner = n_inner
-        self.max_iter = max_iter
-        self.tol = tol
-        self.preprocessing = preprocessing
-        self.verbose = verbose
 
     def _steps(self, X: Matrix, codes: Array) -> Steps:
         self._check_parameters()

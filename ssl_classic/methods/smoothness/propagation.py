@@ -10,6 +10,7 @@ a label of class k first.
 """
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ def softly_clamped(W: Sparse, Y: Array, s: float) -> Solution:
     return LaplacianSolver(W, ground=Y.sum(axis=1) / s).solve(Y / s)
 
 
+@dataclass(eq=False, repr=False)
 class GraphPropagation(LinearOnGraph):
     """Give each row the class that its neighbours on a graph have.
 
@@ -79,34 +81,23 @@ class GraphPropagation(LinearOnGraph):
     array([14., 13., 11.,  0.])
     """
 
+    graph: Any = None
+    _: KW_ONLY
+    smoothness: float = 0.0
+    class_mass_normalization: bool = True
+    class_shares: Table = None
+    temperature: float | None = None
+    labeled_mass: bool = True
+    preprocessing: Any = "auto"
+    verbose: bool = False
+
     _algorithm = "the harmonic function of Zhu, Ghahramani and Lafferty (2003)"
-    _published: dict[str, Any] = {
+    _published = {
         "class_shares": "counts",
         "temperature": 1,
         "labeled_mass": False,
         "smoothness": 0.0,
     }
-
-    def __init__(
-        self,
-        graph: Any = None,
-        *,
-        smoothness: float = 0.0,
-        class_mass_normalization: bool = True,
-        class_shares: Table = None,
-        temperature: float | None = None,
-        labeled_mass: bool = True,
-        preprocessing: Any = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.graph = graph
-        self.smoothness = smoothness
-        self.class_mass_normalization = class_mass_normalization
-        self.class_shares = class_shares
-        self.temperature = temperature
-        self.labeled_mass = labeled_mass
-        self.preprocessing = preprocessing
-        self.verbose = verbose
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

@@ -10,6 +10,7 @@ fades with distance.
 """
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ def spread(W: Sparse, Y: Array, alpha: float) -> Solution:
     return G._replace(X=np.sqrt(d) * G.X)
 
 
+@dataclass(eq=False, repr=False)
 class GraphSpreading(LinearOnGraph):
     """Let labels diffuse over a graph, fading as they go.
 
@@ -64,27 +66,17 @@ class GraphSpreading(LinearOnGraph):
     array([0, 0, 0, 1, 1, 1])
     """
 
-    _algorithm = "learning with local and global consistency (Zhou et al. 2004)"
-    _published: dict[str, Any] = {"class_mass_normalization": False}
+    graph: Any = None
+    _: KW_ONLY
+    alpha: float | None = ALPHA
+    class_mass_normalization: bool = True
+    class_shares: Table = None
+    temperature: float | None = None
+    preprocessing: Any = "auto"
+    verbose: bool = False
 
-    def __init__(
-        self,
-        graph: Any = None,
-        *,
-        alpha: float | None = ALPHA,
-        class_mass_normalization: bool = True,
-        class_shares: Table = None,
-        temperature: float | None = None,
-        preprocessing: Any = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.graph = graph
-        self.alpha = alpha
-        self.class_mass_normalization = class_mass_normalization
-        self.class_shares = class_shares
-        self.temperature = temperature
-        self.preprocessing = preprocessing
-        self.verbose = verbose
+    _algorithm = "learning with local and global consistency (Zhou et al. 2004)"
+    _published = {"class_mass_normalization": False}
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
