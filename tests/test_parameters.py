@@ -1,0 +1,11 @@
+import pytest
+from dask.base import tokenize
+from sklearn.base import clone
+
+from ssl_classic import SoftmaxRegression
+
+
+@pytest.mark.parametrize("model", [SoftmaxRegression()])
+def test_dask_tells_two_fits_with_the_same_parameters_apart(model):
+    first, second = (clone(model).fit([[0.0], [1.0], [x]], [0, 1, 1]) for x in (2.0, 5.0))
+    assert tokenize(first) == tokenize(first) != tokenize(second)
