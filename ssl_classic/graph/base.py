@@ -170,8 +170,9 @@ class Graph(BaseEstimator, ABC):
             raise ValueError(f"A distance matrix must be square, but its shape is {X.shape}.")
         metric = "euclidean" if self.metric == "auto" and self.has_units else self.metric
         is_scaled = isinstance(step := self.preprocessor_, AutoScaler) and bool(step.winsorize)
+        exact = vars(self).get("exact", False)
         self.search_ = NeighborSearch(
-            self._columns(nodes), metric, exact=self._is_exact, is_scaled=is_scaled
+            self._columns(nodes), metric, exact=exact, is_scaled=is_scaled
         )
         self.node_affinity_ = self._join()
         self._built_with = self.recipe
@@ -179,10 +180,6 @@ class Graph(BaseEstimator, ABC):
 
     def check(self, n_rows: int) -> None:
         """Refuse bad parameters, or too many rows."""
-
-    @property
-    def _is_exact(self) -> bool:
-        return False
 
     @property
     def _nodes_are_rows(self) -> bool:

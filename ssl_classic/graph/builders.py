@@ -1,6 +1,7 @@
 """Graphs that join each row to its nearest neighbours, to all within a radius, or to all."""
 
 import copy
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ MAX_PAIRS = 64_000_000
 MIN_ADAPTIVE_WEIGHT = 1e-7
 
 
+@dataclass(eq=False, repr=False)
 class KNNGraph(Graph):
     """Join each row to its nearest neighbours.
 
@@ -52,26 +54,15 @@ class KNNGraph(Graph):
            [0. , 0.5, 0. ]])
     """
 
-    def __init__(
-        self,
-        n_neighbors: int = 10,
-        *,
-        mutual: bool = False,
-        metric: Any = "auto",
-        gamma: float | None = None,
-        sharpness: float = SHARPNESS,
-        density_power: float = 2.0,
-        merge_duplicates: bool = True,
-        exact: bool = False,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.mutual = mutual
-        self.metric = metric
-        self.gamma = gamma
-        self.sharpness = sharpness
-        self.density_power = density_power
-        self.merge_duplicates = merge_duplicates
-        self.exact = exact
+    n_neighbors: int = 10
+    _: KW_ONLY
+    mutual: bool = False
+    metric: Any = "auto"
+    gamma: float | None = None
+    sharpness: float = SHARPNESS
+    density_power: float = 2.0
+    merge_duplicates: bool = True
+    exact: bool = False
 
     def narrowed(self, n_neighbors: int) -> Self:
         """Return this fitted graph with fewer neighbours, without a new search."""
@@ -89,16 +80,11 @@ class KNNGraph(Graph):
         return super()._taken_from(source)
 
     def check(self, n_rows: int) -> None:
-        """Refuse bad parameters, or too many rows."""
         check_integer("n_neighbors", self.n_neighbors)
         check_real("sharpness", self.sharpness)
         check_real("density_power", self.density_power)
         for name in ("mutual", "exact"):
             check_choice(name, getattr(self, name), [False, True])
-
-    @property
-    def _is_exact(self) -> bool:
-        return self.exact
 
     def _join(self) -> Sparse:
         self.neighbors_ = self.search_.among_themselves(self.n_neighbors)
@@ -154,6 +140,7 @@ class _PairGraph(Graph):
         return self._refuse_underflow(without_loops(A.maximum(A.T)))
 
 
+@dataclass(eq=False, repr=False)
 class RadiusGraph(_PairGraph):
     """Join all rows within a distance of each other: the epsilon-neighbourhood graph.
 
@@ -172,21 +159,13 @@ class RadiusGraph(_PairGraph):
         In the units of the preprocessed rows.
     """
 
-    def __init__(
-        self,
-        radius: float | None = None,
-        *,
-        metric: Any = "auto",
-        gamma: float | None = None,
-        merge_duplicates: bool = True,
-    ) -> None:
-        self.radius = radius
-        self.metric = metric
-        self.gamma = gamma
-        self.merge_duplicates = merge_duplicates
+    radius: float | None = None
+    _: KW_ONLY
+    metric: Any = "auto"
+    gamma: float | None = None
+    merge_duplicates: bool = True
 
     def check(self, n_rows: int) -> None:
-        """Refuse bad parameters, or too many rows."""
         if self.radius is not None:
             check_real("radius", self.radius, ends="()")
 
@@ -196,6 +175,7 @@ class RadiusGraph(_PairGraph):
         return self._join_within(radius, radius)
 
 
+@dataclass(eq=False, repr=False)
 class FullGraph(_PairGraph):
     """Join every pair of rows. Memory is quadratic, so X may have 8,000 rows at most.
 
@@ -213,15 +193,12 @@ class FullGraph(_PairGraph):
         In the units of the preprocessed rows.
     """
 
-    def __init__(
-        self, *, metric: Any = "auto", gamma: float | None = None, merge_duplicates: bool = True
-    ) -> None:
-        self.metric = metric
-        self.gamma = gamma
-        self.merge_duplicates = merge_duplicates
+    _: KW_ONLY
+    metric: Any = "auto"
+    gamma: float | None = None
+    merge_duplicates: bool = True
 
     def check(self, n_rows: int) -> None:
-        """Refuse bad parameters, or too many rows."""
         if n_rows**2 > MAX_PAIRS:
             raise ValueError(
                 f"A full graph is limited to {MAX_PAIRS**0.5:,.0f} rows, and X has {n_rows:,}. "
@@ -236,7 +213,10 @@ class FullGraph(_PairGraph):
 
 
 def _farthest(distances: Array) -> Array:
-    return np.asarray(distances.max(axis=1, where=np.isfinite(distances), initial=1e-100))
+    last = distances[:, -1:].max(axis=1, initial=1e-100)
+    short = distances[np.isinf(last)]  # rows with too few neighbours
+    last[np.isinf(last)] = short.max(axis=1, where=np.isfinite(short), initial=1e-100)
+    return np.asarray(last)
 
 
 def _ten_neighbor_radius(search: NeighborSearch, share: float) -> float:

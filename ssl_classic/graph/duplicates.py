@@ -9,12 +9,8 @@ from ..solvers.threads import in_threads
 def row_hashes(X: Matrix) -> Array:
     """Return a 64-bit number for each row, the same for equal rows of one width and precision."""
     words = X.dtype.itemsize // 4
-    keys = (
-        np.random.default_rng([X.shape[1], words]).integers(
-            2**64, size=X.shape[1] * words, dtype=np.uint64
-        )
-        | 1
-    )
+    rng = np.random.default_rng([X.shape[1], words])
+    keys = rng.integers(2**64, size=X.shape[1] * words, dtype=np.uint64) | 1
     if is_sparse(X):
         bits = (X.data + 0).view(np.uint32).reshape(-1, words)  # adding 0 turns -0.0 into 0.0
         terms = (bits * keys.reshape(-1, words)[X.indices]).sum(axis=1, dtype=np.uint64)

@@ -16,6 +16,7 @@ rows are L2-normalised. In between, with f_j the share of the rows that differ f
     a <- (1 - t) a,        r_j <- r_j (r_0 / r_j)^(t (1 - f_j)),        z <- z / |z|^t.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +31,7 @@ from ..solvers.threads import for_each, in_threads
 from .validation import as_numbers
 
 
+@dataclass(eq=False, repr=False)
 class AutoScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Centre, winsorise and weigh the columns, and L2-normalise the rows of word counts.
 
@@ -70,20 +72,12 @@ class AutoScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
            [ 0.35,  1.17]])
     """
 
-    def __init__(
-        self,
-        as_given: str | float = "auto",
-        *,
-        sparsity: str | float = "auto",
-        winsorize: float | None = 10.0,
-        center: bool = True,
-        max_samples: int | None = 2000,
-    ) -> None:
-        self.as_given = as_given
-        self.sparsity = sparsity
-        self.winsorize = winsorize
-        self.center = center
-        self.max_samples = max_samples
+    as_given: str | float = "auto"
+    _: KW_ONLY
+    sparsity: str | float = "auto"
+    winsorize: float | None = 10.0
+    center: bool = True
+    max_samples: int | None = 2000
 
     def fit(self, X: Table, y: Table = None) -> Self:
         """Measure the columns of X. ``y`` is ignored."""
@@ -98,11 +92,8 @@ class AutoScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         sample = X[sample_rows(X, self.max_samples or X.shape[0])].astype(float)
         medians = column_medians(sample)
         spreads, n_nonzero = column_spreads(subtract(sample, medians))
-        t = (
-            sparsity(n_nonzero, sample.shape[0])
-            if isinstance(self.sparsity, str)
-            else self.sparsity
-        )
+        t = sparsity(n_nonzero, sample.shape[0])
+        t = t if isinstance(self.sparsity, str) else self.sparsity
         a = (1 - t) * min(1, 1 / 2 + 1 / X.shape[0])
         a = a if isinstance(self.as_given, str) else self.as_given
         self.sparsity_, self.as_given_ = t, a
@@ -217,9 +208,8 @@ def column_extremes(X: Matrix) -> tuple[Array, Array]:
         return np.vstack([wide.min(axis=0).reshape(-1, d), wide.max(axis=0).reshape(-1, d), rest])
 
     if isinstance(X, np.ndarray):
-        ends = list(
-            in_threads(of_block, row_blocks(len(X), X.shape[1], max(2**19, 256 * X.shape[1])))
-        )
+        blocks = row_blocks(len(X), X.shape[1], max(2**19, 256 * X.shape[1]))
+        ends = list(in_threads(of_block, blocks))
     else:
         columns = X.tocsc()
         ends = [columns.min(axis=0).toarray().ravel(), columns.max(axis=0).toarray().ravel()]

@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import numpy as np
+from sklearn.metrics import pairwise_distances_argmin
 
 from ..arrays import Array, canonical_order, row_norms, sample_rows
-from .components import principal_components
-
-#: The k-means start looks at the labeled rows and about this many others.
-START_ROWS = 5000
+from .components import fit_kmeans, principal_components
 
 Model = TypeVar("Model")
 Statistics = TypeVar("Statistics")
@@ -58,17 +56,14 @@ def em_steps(
 
 
 def split_classes(
-    X: Array, codes: Array, weights: Array, per_class: int, seed: int
+    X: Array, codes: Array, weights: Array, per_class: int, n_rows: int, seed: int
 ) -> tuple[Array, Array]:
-    """Return some rows, and for each one of the ``per_class`` components of a class.
+    """Return the labeled rows and ``n_rows`` others, and a component of a class for each.
 
     In the C - 1 leading principal components, where C means can stand out from the noise, rows
     take the class of the nearest labeled row, and k-means splits each class.
     """
-    from sklearn.cluster import KMeans  # slow to import
-    from sklearn.metrics import pairwise_distances_argmin
-
-    rows = np.union1d(sample_rows(X, START_ROWS), np.flatnonzero(codes >= 0))
+    rows = np.union1d(sample_rows(X, n_rows), np.flatnonzero(codes >= 0))
     rows = rows[weights[rows] > 0]
     rows = rows[canonical_order(X[rows])]
     V, classes, K = X[rows], codes[rows], codes.max() + 1
@@ -77,11 +72,7 @@ def split_classes(
         classes[~known] = classes[known][pairwise_distances_argmin(V[~known], V[known])]
     components = classes * per_class
     for k in range(K):
-        members = V[classes == k]
-        n_parts = min(per_class, len(np.unique((members / (V.std() or 1)).round(6), axis=0)))
-        components[classes == k] += KMeans(n_parts, n_init=3, random_state=seed).fit_predict(
-            members
-        )
+        components[classes == k] += fit_kmeans(V[classes == k], per_class, 3, seed).labels_
     return rows, components
 
 

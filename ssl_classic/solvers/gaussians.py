@@ -11,7 +11,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from ..arrays import Array, row_blocks
 from .em import responsibilities
-from .inverse import Downdates, inverse_and_log_det
+from .inverse import inverse_and_log_det
 from .products import times, transposed_times
 from .softmax import logits
 from .threads import in_threads
@@ -111,9 +111,8 @@ class EStep:
         """Return the covariance of all rows, shaped like ``scatter``."""
         n = self.weights.sum()
         mean = self.weights.astype(self.X.dtype) @ self.X / n
-        return np.asarray(
-            self.scatter / n - mean * (mean[:, None] if self.scatter.ndim == 2 else mean)
-        )
+        squares = np.outer(mean, mean) if self.scatter.ndim == 2 else mean**2
+        return np.asarray(self.scatter / n - squares)
 
     def __call__(self, model: Gaussians) -> tuple[Moments, float]:
         total, objective = self._by_tiles(model) if self._tiled else self._by_blocks(model)
@@ -132,7 +131,7 @@ class EStep:
             return moments(X, R, self.covariance_type), log_likelihood
 
         total, objective = Moments(*np.zeros(3)), 0.0
-        for part, log_likelihood in in_threads(on_block, gaussian_blocks(self.X, self.R.shape[1])):
+        for part, log_likelihood in in_threads(on_block, _blocks_of(self.X, self.R.shape[1])):
             total, objective = Moments(*map(np.add, total, part)), objective + log_likelihood
         return total, objective
 
@@ -154,16 +153,17 @@ class TiedUpdates:
     """
 
     def __init__(self, total: Array, nu: float) -> None:
-        self._total, self._nu, self._invert = total, nu, Downdates(total)
+        self._total, self._nu, self._inverse = total, nu, inverse_and_log_det(total)
 
     def __call__(self, statistics: Moments) -> Gaussians:
-        N = statistics.counts + 1e-12
+        """Sigma = (total - U' U) / size, which Woodbury's identity inverts."""
+        N, (H, log_det) = statistics.counts + 1e-12, self._inverse
         U, size = statistics.sums / np.sqrt(N)[:, None], N.sum() + self._nu
-        Sigma = -U.T @ U
-        Sigma += self._total
-        Sigma /= size
-        means = statistics.sums / N[:, None]
-        return Gaussians(N / N.sum(), means, Sigma[None], self._invert(U, size))
+        V = U @ H
+        core, log_det_core = inverse_and_log_det(np.eye(len(U)) - V @ U.T)
+        inverse = (H + V.T @ (core @ V)) * size, log_det + log_det_core - len(H) * np.log(size)
+        Sigma = (self._total - U.T @ U) / size
+        return Gaussians(N / N.sum(), statistics.sums / N[:, None], Sigma[None], inverse)
 
 
 def moments(X: Array, R: Array, covariance_type: str) -> Moments:
@@ -189,7 +189,7 @@ def scatter(X: Array, weights: Array, diagonal: bool = False) -> Array:
         return np.asarray(np.einsum("ij,ij->j", A, A) if diagonal else A.T @ A)
 
     total = np.zeros(X.shape[1:] * (1 if diagonal else 2))
-    for part in in_threads(of_block, gaussian_blocks(X, 1)):
+    for part in in_threads(of_block, _blocks_of(X, 1)):
         total += part
     return total
 
@@ -214,7 +214,7 @@ def oas_rows(S: Array, n_rows: float, n_spikes: int) -> float:
     return float(n_rows * noise / (dispersion - noise))
 
 
-def gaussian_blocks(X: Array, n_components: int) -> list[slice]:
+def _blocks_of(X: Array, n_components: int) -> list[slice]:
     """Cut X into blocks that fit the cache, yet have enough rows to repay a d x d product."""
     width = X.shape[1] + n_components
     return row_blocks(len(X), width, max(2**19, 1024 * width))

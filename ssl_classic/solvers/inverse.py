@@ -17,19 +17,3 @@ def inverse_and_log_det(A: Array) -> tuple[Array, float]:
         lower[rows, rows] += np.tril(lower[rows, rows], -1).T
         lower[rows, rows.stop :] = lower[rows.stop :, rows].T
     return lower.T, log_det
-
-
-class Downdates:
-    """Invert (A - U' U) / size for one A and many flat U, by Woodbury's identity."""
-
-    def __init__(self, A: Array) -> None:
-        self._inverse, self._log_det = inverse_and_log_det(A)
-
-    def __call__(self, U: Array, size: float) -> tuple[Array, float]:
-        """Return the inverse, and the logarithm of the determinant."""
-        V = U @ self._inverse
-        core, log_det = inverse_and_log_det(np.eye(len(U)) - V @ U.T)
-        inverse = V.T @ (core @ V)
-        inverse += self._inverse
-        inverse *= size
-        return inverse, self._log_det + log_det - len(inverse) * np.log(size)

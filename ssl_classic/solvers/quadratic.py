@@ -30,22 +30,29 @@ def quadratic_form(X: Matrix, center: Array, M: Callable[[Array], Array], dense:
 
     if not dense:
         return LinearOperator((d, d), multiply, matmat=multiply, dtype=float)
-    A = np.zeros((d, d))
+    A = np.empty((d, d))
 
     def fill(columns: slice) -> None:
         """A is symmetric, so these columns are needed only down to the diagonal."""
         block = X[:, columns].toarray() if is_sparse(X) else X[:, columns]
         R, upper = M(block - center[columns]), slice(columns.stop)
         A[upper, columns] = X[:, upper].T @ R - np.outer(center[upper], R.sum(axis=0))
+        A[columns, upper] = A[upper, columns].T
 
-    for_each(fill, row_blocks(d, 1, max(16, min(128, 2**24 // n))))
-    return np.triu(A) + np.triu(A, 1).T
+    for_each(fill, row_blocks(d, 1, max(16, min(256, 2**24 // (n + 1)))))
+    return A
 
 
 def solve_ridge(A: Form, ridge: float, B: Array) -> Array:
     """Solve (A + ridge I) w = B for a positive semi-definite A."""
     if isinstance(A, np.ndarray):
-        return np.asarray(linalg.lu_solve(linalg.lu_factor(A + ridge * np.eye(len(A))), B))
+        A = A.copy()
+        A.flat[:: len(A) + 1] += ridge
+        try:
+            L = np.linalg.cholesky(A.T)  # unlike SciPy's, it lets other threads run
+            return np.asarray(linalg.cho_solve((L.T, False), B, check_finite=False))
+        except np.linalg.LinAlgError:  # the ridge is below the rounding error
+            return np.asarray(linalg.lu_solve(linalg.lu_factor(A), B))
     steps = conjugate_gradients(lambda w: A.matmat(w) + ridge * w, np.copy, B)
     for w, direction in islice(steps, MAX_STEPS):
         if np.linalg.norm(direction) <= 1e-7 * np.linalg.norm(B):

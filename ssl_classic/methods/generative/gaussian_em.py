@@ -11,30 +11,23 @@ is the divergence between two centred Gaussians. It acts as nu pseudo-observatio
 """
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Seed, canonical_order
+from ...arrays import Array, Seed, canonical_order, row_blocks
 from ...base import IterativeClassifier, Step, Steps
 from ...base.estimator import row_weights
 from ...labels import one_hot
 from ...parameters import check_choice, check_integer, check_real
 from ...preprocessing.scaling import AutoScaler
 from ...solvers.em import em_steps, far_rows, split_classes
-from ...solvers.gaussians import (
-    EStep,
-    Gaussians,
-    Moments,
-    TiedUpdates,
-    gaussian_blocks,
-    moments,
-    oas_rows,
-    scatter,
-)
+from ...solvers.gaussians import EStep, Gaussians, Moments, TiedUpdates, moments, oas_rows, scatter
 from ...solvers.precision import centred, varying_columns
 from ...solvers.softmax import softmax
+from ...solvers.threads import in_threads
 
 #: The most numbers that the covariance matrices may hold: one matrix of 10,000 features.
 MAX_COVARIANCE_SIZE = 10**8
@@ -97,6 +90,7 @@ def shrinkage_target(X: Array, R: Array, variances: Array, spherical: bool) -> A
     return np.asarray(shape * (within + 1) / (max(R.sum() - R.shape[1], 0) + 1))
 
 
+@dataclass(eq=False, repr=False)
 class GaussianEM(IterativeClassifier):
     """Fit Gaussian classes to labeled and unlabeled rows by expectation-maximisation.
 
@@ -115,6 +109,8 @@ class GaussianEM(IterativeClassifier):
     init : {"kmeans", "random"}, default="kmeans"
         How a class with several components is split at the start: by k-means, or by giving its
         labeled rows random responsibilities.
+    init_samples : int, default=5000
+        k-means looks at the labeled rows and at most this many others.
     trim : float or None, default=3
         Leave out the rows that are this many times farther from the labeled rows' mean than 95%
         of the rows, and than any labeled one. They are classified, and listed in ``unreached_``.
@@ -153,36 +149,23 @@ class GaussianEM(IterativeClassifier):
     ([[1.0], [9.0]], ['a'])
     """
 
+    covariance_type: str = "tied"
+    n_components_per_class: int = 1
+    unlabeled_weight: float = 1.0
+    _: KW_ONLY
+    shrinkage: str | float = "auto"
+    init: str = "kmeans"
+    init_samples: int = 5000
+    trim: float | None = 3.0
+    max_iter: int = 300
+    tol: float = 1e-4
+    preprocessing: Any = "auto"
+    random_state: Seed = None
+    verbose: bool = False
+
     _algorithm = "a Gaussian mixture fitted by EM (Nigam, McCallum, Thrun and Mitchell 2000)"
     _published = {"shrinkage": 0, "init": "random", "trim": None}
     _unlabeled_weight = "unlabeled_weight"
-
-    def __init__(
-        self,
-        covariance_type: str = "tied",
-        n_components_per_class: int = 1,
-        unlabeled_weight: float = 1.0,
-        *,
-        shrinkage: str | float = "auto",
-        init: str = "kmeans",
-        trim: float | None = 3.0,
-        max_iter: int = 300,
-        tol: float = 1e-4,
-        preprocessing: Any = "auto",
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.covariance_type = covariance_type
-        self.n_components_per_class = n_components_per_class
-        self.unlabeled_weight = unlabeled_weight
-        self.shrinkage = shrinkage
-        self.init = init
-        self.trim = trim
-        self.max_iter = max_iter
-        self.tol = tol
-        self.preprocessing = preprocessing
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _auto_preprocessor(self) -> AutoScaler:
         return AutoScaler(as_given=1 if self.covariance_type == "spherical" else 0)
@@ -254,7 +237,8 @@ class GaussianEM(IterativeClassifier):
         rows, owner = np.flatnonzero(self.labeled_), self.component_class_
         R = 1.0 * (codes[rows, None] == owner)
         if per_class > 1 and self.init == "kmeans":
-            rows, components = split_classes(X, codes, weights, per_class, self.random_state_)
+            size, seed = self.init_samples, self.random_state_
+            rows, components = split_classes(X, codes, weights, per_class, size, seed)
             R = one_hot(components, len(owner))
         elif per_class > 1:
             R[canonical_order(X[rows])] *= np.random.default_rng(self.random_state_).random(R.shape)
@@ -288,11 +272,11 @@ class GaussianEM(IterativeClassifier):
         return float(np.log(w[varies]).sum())
 
     def _predict_scores(self, X: Array) -> Array:
-        scores = np.empty((len(X), len(self.classes_)))
-        for rows in gaussian_blocks(X, len(self.weights_)):
+        def of_block(rows: slice) -> Array:
             Z = self._varying(X[rows] - self._origin).clip(-1e100, 1e100)  # squares stay finite
-            scores[rows] = self._by_class(softmax(self._gaussians.log_joint(Z)))
-        return scores
+            return self._by_class(softmax(self._gaussians.log_joint(Z)))
+
+        return np.vstack([*in_threads(of_block, row_blocks(len(X), 1, 4096))])
 
     def _varying(self, X: Array) -> Array:
         return X if self._varies.all() else X[:, self._varies]
@@ -303,14 +287,14 @@ class GaussianEM(IterativeClassifier):
 
     def _check_parameters(self, n_rows: int, n_features: int) -> None:
         check_choice("covariance_type", self.covariance_type, ["tied", "full", "diag", "spherical"])
-        check_integer("n_components_per_class", self.n_components_per_class)
+        for name in ("n_components_per_class", "init_samples", "max_iter"):
+            check_integer(name, getattr(self, name))
         check_real("unlabeled_weight", self.unlabeled_weight)
         if not (isinstance(self.shrinkage, str) and self.shrinkage == "auto"):
             check_real("shrinkage, unless it is 'auto',", self.shrinkage, 0, 1, "[]")
         check_choice("init", self.init, ["kmeans", "random"])
         if self.trim is not None:
             check_real("trim", self.trim, low=1)
-        check_integer("max_iter", self.max_iter)
         check_real("tol", self.tol)
         if self.n_components_per_class > n_rows:
             raise ValueError(

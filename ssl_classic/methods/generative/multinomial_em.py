@@ -11,6 +11,7 @@ not have, keeps what that removes: s is the logarithm of the document's own leng
 deviations, and m_k its mean in class k.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -60,20 +61,6 @@ def m_step(R: Array, documents: Documents, alpha: float, beta: float) -> Multino
     return Multinomials(np.log(theta), np.log(pi), m)
 
 
-def e_step(
-    model: Multinomials,
-    documents: Documents,
-    codes: Array,
-    weights: Array,
-    alpha: float,
-    beta: float,
-) -> tuple[Array, float]:
-    """Return the responsibilities R and the objective."""
-    classes = np.arange(len(model.m))
-    R, log_likelihood = responsibilities(log_joint(model, documents), codes, classes, weights)
-    return R, log_likelihood + alpha * model.log_theta.sum() + beta * model.log_pi.sum()
-
-
 def length_scale(X: Matrix, weights: Array) -> float:
     """Return the standard deviation of the rows' log lengths, with 1 added to their scatter."""
     lengths = X.sum(axis=1, dtype=float)
@@ -82,6 +69,7 @@ def length_scale(X: Matrix, weights: Array) -> float:
     return float(np.sqrt((weights @ (s - weights @ s / n) ** 2 + 1) / n))
 
 
+@dataclass(eq=False, repr=False)
 class MultinomialEM(IterativeClassifier):
     """Naive Bayes for word counts, fitted to labeled and unlabeled documents by EM.
 
@@ -130,33 +118,21 @@ class MultinomialEM(IterativeClassifier):
     ['sport']
     """
 
+    alpha: float = 0.2
+    _: KW_ONLY
+    unlabeled_weight: float = 1.0
+    document_length: float | None = 100.0
+    length_model: bool = True
+    class_alpha: float = 0.0
+    max_iter: int = 300
+    tol: float = 1e-4
+    preprocessing: Any = "auto"
+    verbose: bool = False
+
     _algorithm = "multinomial naive Bayes fitted by EM (Nigam, McCallum, Thrun and Mitchell 2000)"
     _published = {"alpha": 1, "class_alpha": 1, "document_length": None}
     _unlabeled_weight = "unlabeled_weight"
     _accepts_sparse = True
-
-    def __init__(
-        self,
-        alpha: float = 0.2,
-        *,
-        unlabeled_weight: float = 1.0,
-        document_length: float | None = 100.0,
-        length_model: bool = True,
-        class_alpha: float = 0.0,
-        max_iter: int = 300,
-        tol: float = 1e-4,
-        preprocessing: Any = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.alpha = alpha
-        self.unlabeled_weight = unlabeled_weight
-        self.document_length = document_length
-        self.length_model = length_model
-        self.class_alpha = class_alpha
-        self.max_iter = max_iter
-        self.tol = tol
-        self.preprocessing = preprocessing
-        self.verbose = verbose
 
     def _auto_preprocessor(self) -> None:
         return None
@@ -170,18 +146,15 @@ class MultinomialEM(IterativeClassifier):
         documents = self._documents(X)
         self.unreached_ = np.flatnonzero(~documents.has_words & ~self.labeled_)
 
-        fixed: dict[str, Any] = {
-            "documents": documents,
-            "alpha": self.alpha,
-            "beta": self.class_alpha,
-        }
-        steps = em_steps(
-            m_step(one_hot(codes, len(self.classes_)) * weights[:, None], **fixed),
-            partial(e_step, codes=codes, weights=weights, **fixed),
-            partial(m_step, **fixed),
-            self.max_iter,
-            self.tol * weights.sum(),
-        )
+        alpha, beta, classes = self.alpha, self.class_alpha, np.arange(len(self.classes_))
+
+        def e_step(model: Multinomials) -> tuple[Array, float]:
+            R, fit = responsibilities(log_joint(model, documents), codes, classes, weights)
+            return R, fit + alpha * model.log_theta.sum() + beta * model.log_pi.sum()
+
+        update = partial(m_step, documents=documents, alpha=alpha, beta=beta)
+        start = update(one_hot(codes, len(classes)) * weights[:, None])
+        steps = em_steps(start, e_step, update, self.max_iter, self.tol * weights.sum())
         for self._model, objective, self.converged_ in steps:
             self.feature_log_prob_, self.class_log_prior_, _ = self._model
             yield Step(objective)

@@ -9,6 +9,7 @@ is flat far from the labels and has a spike at each. The last term, the curvatur
 gap between each value and the mean of its neighbours. It continues a trend through a label.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from ...solvers.laplacian.spline import solve_spline
 from .graph_estimator import GraphEstimator
 
 
+@dataclass(eq=False, repr=False)
 class GraphRegressor(GraphEstimator, SemiSupervisedRegressor):
     """Interpolate the labeled values smoothly along the edges of a graph.
 
@@ -59,21 +61,14 @@ class GraphRegressor(GraphEstimator, SemiSupervisedRegressor):
     array([14., 13., 11.,  0.])
     """
 
+    graph: Any = None
+    _: KW_ONLY
+    smoothness: float = 0.03
+    curvature: float = 30.0
+    preprocessing: Any = "auto"
+
     _algorithm = "the harmonic function on a graph (Zhu, Ghahramani and Lafferty 2003)"
     _published = {"smoothness": 0, "curvature": 0}
-
-    def __init__(
-        self,
-        graph: Any = None,
-        *,
-        smoothness: float = 0.03,
-        curvature: float = 30.0,
-        preprocessing: Any = "auto",
-    ) -> None:
-        self.graph = graph
-        self.smoothness = smoothness
-        self.curvature = curvature
-        self.preprocessing = preprocessing
 
     def _fit_values(self, X: Matrix, y: Array, sample_weight: Array | None = None) -> Array:
         check_real("smoothness", self.smoothness)

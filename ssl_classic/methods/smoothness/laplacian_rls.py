@@ -9,11 +9,12 @@ Y holds the targets of a regression, or a column of -1 and +1 for each class.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ...arrays import Array, Matrix, Seed, Table
+from ...arrays import Array, Matrix
 from ...base import SemiSupervisedRegressor
 from ...base.estimator import label_weights
 from ...graph import KNNGraph
@@ -21,6 +22,7 @@ from ...labels import UNLABELED, one_hot
 from .manifold import ManifoldClassifier, ManifoldRegularization
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LaplacianRLS(ManifoldClassifier):
     """Least squares on the labels, plus a penalty for varying along the edges of a graph.
 
@@ -78,39 +80,10 @@ class LaplacianRLS(ManifoldClassifier):
     1.0
     """
 
-    _algorithm = "Laplacian regularised least squares (Belkin, Niyogi and Sindhwani 2006)"
-    _published = ManifoldRegularization._published | {"class_shares": "labels"}
+    center: bool = True
 
-    def __init__(
-        self,
-        graph: Any = None,
-        *,
-        kernel: str = "rbf",
-        ridge: float = 1e-9,
-        smoothness: float = 10.0,
-        power: int = 2,
-        gamma: float | None = None,
-        normalization: str | None = "edges",
-        center: bool = True,
-        class_shares: Table = None,
-        max_landmarks: int | None = 2000,
-        max_samples: int | None = 10_000,
-        preprocessing: Any = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.graph = graph
-        self.kernel = kernel
-        self.ridge = ridge
-        self.smoothness = smoothness
-        self.power = power
-        self.gamma = gamma
-        self.normalization = normalization
-        self.center = center
-        self.class_shares = class_shares
-        self.max_landmarks = max_landmarks
-        self.max_samples = max_samples
-        self.preprocessing = preprocessing
-        self.random_state = random_state
+    _algorithm = "Laplacian regularised least squares (Belkin, Niyogi and Sindhwani 2006)"
+    _published = ManifoldRegularization._published | {"center": False, "class_shares": "labels"}
 
     def _fit_scores(self, X: Matrix, codes: Array, sample_weight: Array | None = None) -> Array:
         problem = self._state_problem(X, self.labeled_)
@@ -143,6 +116,7 @@ class LaplacianRLS(ManifoldClassifier):
         return [[None] * len(folds) if m._ignores_pool() else [*scores(m)] for m in models]
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LaplacianRLSRegressor(ManifoldRegularization, SemiSupervisedRegressor):
     """Kernel ridge regression, plus a penalty for varying along the edges of a graph.
 
@@ -157,7 +131,10 @@ class LaplacianRLSRegressor(ManifoldRegularization, SemiSupervisedRegressor):
     array([2.])
     """
 
+    center: bool = True
+
     _algorithm = LaplacianRLS._algorithm
+    _published = ManifoldRegularization._published | {"center": False}
 
     def _fit_values(self, X: Matrix, y: Array, sample_weight: Array | None = None) -> Array:
         problem = self._state_problem(X, labeled := ~np.isnan(y))

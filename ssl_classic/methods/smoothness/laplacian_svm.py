@@ -9,15 +9,18 @@ Laplacian RLS on those rows alone, and the fit ends when a step leaves them the 
 """
 
 from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Matrix, Seed, Table
+from ...arrays import Array, Matrix
 from ...base import IterativeClassifier, Step, Steps
 from ...parameters import check_integer
 from ...solvers.svm.hinge import class_scores, line_search, signs
+from ...solvers.threads import in_threads
 from .manifold import ManifoldClassifier, Problem
 
 
@@ -30,23 +33,37 @@ class Iterate(NamedTuple):
     done: bool
 
 
-def least_squares(problem: Problem, Y: Array, c: Array) -> tuple[Array, Array]:
-    """Return w and b of Laplacian RLS. Centring on the weighted rows leaves b unpenalised."""
-    return problem._replace(center=problem.Phi.T @ c / c.sum()).solve(Y, c, centered=True)
+class ChangingRows:
+    """Callable: w and b of Laplacian RLS with a free b, for weights c that change in few rows."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self._c, self._scatter = problem, np.zeros(problem.Phi.shape[0]), None
+
+    def __call__(self, Y: Array, c: Array) -> tuple[Array, Array]:
+        problem, change, self._c = self.problem, c - self._c, c
+        centered = problem._replace(center=problem.Phi.T @ c / c.sum())
+        if not isinstance(problem.S, np.ndarray):
+            return centered.solve(Y, c, True)
+        if np.count_nonzero(change) < np.count_nonzero(c):
+            self._scatter = self._scatter + problem.scatter(change)
+        else:
+            self._scatter = problem.scatter(c)
+        shift = centered.center - problem.center
+        return centered.solve(Y, c, True, self._scatter - np.outer(c.sum() * shift, shift))
 
 
-def newton(problem: Problem, y: Array, c: Array, w: Array, b: Array) -> Iterator[Iterate]:
-    """Yield the iterates from (w, b) on, then repeat the minimum. Row i's loss weighs c_i."""
-    done = False
+def newton(solve: ChangingRows, y: Array, c: Array, w: Array, b: Array) -> Iterator[Iterate]:
+    """Yield the iterates from (w, b) to the minimum. Row i's loss weighs c_i."""
+    problem, done = solve.problem, False
     while True:
         slack = 1 - y * (problem.Phi @ w + b)
         objective = float(c @ np.maximum(slack, 0) ** 2 + w @ problem.penalty(w))
         yield Iterate(w, b, objective, done)
         if done:
-            continue
+            return
         inside = (c > 0) & (slack > 0)
         # With no row inside the margin, only the penalty is left.
-        goal_w, goal_b = least_squares(problem, y[:, None], c * inside) if inside.any() else (0, b)
+        goal_w, goal_b = solve(y[:, None], c * inside) if inside.any() else (0, b)
         dw, db = np.ravel(goal_w) - w, np.sum(goal_b) - b
         rate, pull = y * (problem.Phi @ dw + db), 2 * problem.penalty(dw)
         is_final = np.array_equal(inside, (c > 0) & (slack > rate))
@@ -54,6 +71,7 @@ def newton(problem: Problem, y: Array, c: Array, w: Array, b: Array) -> Iterator
         w, b, done = w + size * dw, b + size * db, is_final or size == 0
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LaplacianSVM(ManifoldClassifier, IterativeClassifier):
     """A support vector machine with a penalty for varying along the edges of a graph.
 
@@ -64,12 +82,10 @@ class LaplacianSVM(ManifoldClassifier, IterativeClassifier):
     ----------
     graph, kernel, ridge, smoothness, power, gamma, normalization
         As in :class:`LaplacianRLS`.
-    class_shares, max_landmarks, max_samples
+    class_shares, max_landmarks, max_samples, preprocessing, random_state
         Likewise.
     max_iter : int, default=100
         The limit on Newton steps.
-    preprocessing : "auto", None or transformer, default="auto"
-    random_state : int, RandomState or None
     verbose : bool, default=False
 
     Attributes
@@ -94,64 +110,30 @@ class LaplacianSVM(ManifoldClassifier, IterativeClassifier):
     1.0
     """
 
-    _algorithm = "the Laplacian SVM with the squared hinge loss (Melacci and Belkin 2011)"
-    _published = {
-        "power": 1,
-        "normalization": None,
-        "class_shares": "labels",
-        "max_landmarks": None,
-        "max_samples": None,
-    }
-    center = True  # the intercept makes centring a change of variables
+    max_iter: int = 100
+    verbose: bool = False
 
-    def __init__(
-        self,
-        graph: Any = None,
-        *,
-        kernel: str = "rbf",
-        ridge: float = 1e-9,
-        smoothness: float = 10.0,
-        power: int = 2,
-        gamma: float | None = None,
-        normalization: str | None = "edges",
-        class_shares: Table = None,
-        max_landmarks: int | None = 2000,
-        max_samples: int | None = 10_000,
-        max_iter: int = 100,
-        preprocessing: Any = "auto",
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.graph = graph
-        self.kernel = kernel
-        self.ridge = ridge
-        self.smoothness = smoothness
-        self.power = power
-        self.gamma = gamma
-        self.normalization = normalization
-        self.class_shares = class_shares
-        self.max_landmarks = max_landmarks
-        self.max_samples = max_samples
-        self.max_iter = max_iter
-        self.preprocessing = preprocessing
-        self.random_state = random_state
-        self.verbose = verbose
+    _algorithm = "the Laplacian SVM with the squared hinge loss (Melacci and Belkin 2011)"
+    _published = ManifoldClassifier._published | {"normalization": None, "class_shares": "labels"}
 
     def _steps(self, X: Matrix, codes: Array, sample_weight: Array | None = None) -> Steps:
         check_integer("max_iter", self.max_iter)
         problem, labeled = self._state_problem(X, self.labeled_), np.flatnonzero(self.labeled_)
         Y = signs(codes[labeled], len(self.classes_))
         c = self._class_costs(X, codes, sample_weight)
-        w, b = least_squares(problem, Y.T, c)  # the first step is the same solve for every class
-        runs = [newton(problem, y, c, w[:, k], b[k]) for k, y in enumerate(Y)]
-        for states in islice(zip(*runs, strict=True), self.max_iter):
-            ws, bs, objectives, done = zip(*states, strict=True)
+        solve = ChangingRows(problem)
+        w, b = solve(Y.T, c)  # the first step is the same solve for every class
+
+        def run(k: int) -> list[Iterate]:
+            return list(islice(newton(copy(solve), Y[k], c, w[:, k], b[k]), self.max_iter))
+
+        runs = list(in_threads(run, range(len(Y))))
+        for step in range(max(map(len, runs))):
+            ws, bs, objectives, done = zip(*(r[min(step, len(r) - 1)] for r in runs), strict=True)
             w, b, self.converged_ = np.column_stack(ws), np.hstack(bs), all(done)
             self._adopt(problem, w, b)
             self.support_ = labeled[(c > 0) & np.any(Y.T * (problem.Phi @ w + b) < 1, axis=1)]
             yield Step(sum(objectives))
-            if self.converged_:
-                break
         return None
 
     def _predict_scores(self, X: Matrix) -> Array:

@@ -8,6 +8,7 @@ The last term covers all rows, labeled or not. Unlike propagation, f is a functi
 features, so a new row needs no graph. phi is the identity or the feature map of an RBF kernel.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,15 +41,21 @@ class Problem(NamedTuple):
     ridge: float
     basis: Array | None = None
 
-    def solve(self, Y: Array, c: Array, centered: bool) -> tuple[Array, Array]:
+    def scatter(self, c: Array) -> Form:
+        """Return Z' C Z, where Z = Phi - center and C = diag(c)."""
+        is_dense = isinstance(self.S, np.ndarray)
+        return quadratic_form(self.Phi[c != 0], self.center, c[c != 0, None].__mul__, is_dense)
+
+    def solve(
+        self, Y: Array, c: Array, centered: bool, scatter: Form = None
+    ) -> tuple[Array, Array]:
         """Minimise sum_i c_i |Y_i - f_i|^2 + penalty, and return w and b.
 
-        With Z = Phi - center, that is (Z' C Z + S + ridge I) w = Z' C (Y - mean Y).
+        That is (Z' C Z + S + ridge I) w = Z' C (Y - mean Y). The ``scatter`` may be known.
         """
-        Phi, Y, c = self.Phi[c > 0], Y[c > 0], c[c > 0, None]
-        mean = np.sum(c * Y, axis=0) / c.sum() if centered else np.zeros(Y.shape[1])
-        fit = quadratic_form(Phi, self.center, c.__mul__, isinstance(self.S, np.ndarray))
-        w = solve_ridge(fit + self.S, self.ridge, Phi.T @ (c * (Y - mean)))
+        mean = c @ Y / c.sum() if centered else np.zeros(Y.shape[1])
+        A = self.S + (self.scatter(c) if scatter is None else scatter)
+        w = solve_ridge(A, self.ridge, self.Phi.T @ (c[:, None] * (Y - mean)))
         return w, mean - self.center @ w
 
     def penalty(self, w: Array) -> Array:
@@ -66,47 +73,32 @@ class Problem(NamedTuple):
         return Problem(self.Phi @ Q, self.center @ Q, Q.T @ self.S @ Q, self.ridge, Q)
 
 
+@dataclass(eq=False, repr=False)
 class ManifoldRegularization(GraphEstimator):
     """The parameters, features and penalty of Laplacian RLS and the Laplacian SVM."""
 
+    graph: Any = None
+    _: KW_ONLY
+    kernel: str = "rbf"
+    ridge: float = 1e-9
+    smoothness: float = 10.0
+    power: int = 2
+    gamma: float | None = None
+    normalization: str | None = "edges"
+    max_landmarks: int | None = 2000
+    max_samples: int | None = 10_000
+    preprocessing: Any = "auto"
+    random_state: Seed = None
+
+    center = True  # a parameter of Laplacian RLS. For the SVM it is a change of variables
     _in_units_of_X = ("gamma",)
     _unlabeled_weight = "smoothness"
-    _published: dict[str, Any] = {
+    _published = {
         "power": 1,
         "normalization": "rows",
-        "center": False,
         "max_landmarks": None,
         "max_samples": None,
     }
-
-    def __init__(
-        self,
-        graph: Any = None,
-        *,
-        kernel: str = "rbf",
-        ridge: float = 1e-9,
-        smoothness: float = 10.0,
-        power: int = 2,
-        gamma: float | None = None,
-        normalization: str | None = "edges",
-        center: bool = True,
-        max_landmarks: int | None = 2000,
-        max_samples: int | None = 10_000,
-        preprocessing: Any = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.graph = graph
-        self.kernel = kernel
-        self.ridge = ridge
-        self.smoothness = smoothness
-        self.power = power
-        self.gamma = gamma
-        self.normalization = normalization
-        self.center = center
-        self.max_landmarks = max_landmarks
-        self.max_samples = max_samples
-        self.preprocessing = preprocessing
-        self.random_state = random_state
 
     def _state_problem(self, X: Matrix, labeled: Array) -> Problem:
         """Do the work that needs no label."""
@@ -171,11 +163,13 @@ class ManifoldRegularization(GraphEstimator):
             )
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ManifoldClassifier(ManifoldRegularization, SemiSupervisedClassifier):
     """Weighs the labels so that each class has the share of the loss that it has of all rows."""
 
+    class_shares: Table = None
+
     _score_kind = "margins"
-    class_shares: Table
 
     def _class_costs(self, X: Matrix, codes: Array, sample_weight: Array | None) -> Array:
         """Return each labeled row's factor in the objective, and set ``class_shares_``."""

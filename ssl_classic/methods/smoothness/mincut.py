@@ -11,6 +11,7 @@ An expansion lets any set of rows switch to one class, and the best set is a min
 classes, expansions reach the minimum of E. With more, they end within twice the minimum.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from itertools import cycle, islice
 from typing import Any
 
@@ -49,6 +50,7 @@ def expand(W: Sparse, costs: Array, c: Array, k: int) -> Array:
     return c
 
 
+@dataclass(eq=False, repr=False)
 class GraphMincut(NodeClassifier):
     """Separate the classes' labels by cutting as little edge weight as possible.
 
@@ -87,29 +89,20 @@ class GraphMincut(NodeClassifier):
     (array([1, 1, 1, 0]), 1.0)
     """
 
+    graph: Any = None
+    _: KW_ONLY
+    association: float = 0.5
+    class_shares: Table = None
+    max_iter: int = 20
+    preprocessing: Any = "auto"
+    verbose: bool = False
+
     _algorithm = (
         "graph mincut (Blum and Chawla 2001), with the expansion moves of Boykov, Veksler and "
         "Zabih (2001) for more than two classes"
     )
     _published = {"association": 0}
     _convergence_advice = "Raise max_iter."
-
-    def __init__(
-        self,
-        graph: Any = None,
-        *,
-        association: float = 0.5,
-        class_shares: Table = None,
-        max_iter: int = 20,
-        preprocessing: Any = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self.graph = graph
-        self.association = association
-        self.class_shares = class_shares
-        self.max_iter = max_iter
-        self.preprocessing = preprocessing
-        self.verbose = verbose
 
     def _steps(self, X: Matrix, codes: Array) -> Steps:
         check_real("association", self.association)

@@ -13,16 +13,16 @@ A constant output would be perfectly smooth. The last term penalises both kinds:
 everywhere, which departs from the class shares q, and uniform probabilities everywhere.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Matrix, Seed, Sparse, Table, canonical_order, dense
+from ...arrays import Array, Matrix, Seed, Sparse, Table, canonical_order, dense, row_norms
 from ...base import IterativeClassifier, Step, Steps
 from ...base.estimator import label_weights
 from ...class_shares import equalize_mass, fit_share_temperature, impose_shares
-from ...graph import laplacian
 from ...graph.batches import batches
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.adam import Adam
@@ -90,12 +90,13 @@ def loss_and_gradients(
 def relative_edge_length(X: Matrix, W: Sparse) -> float:
     """Return r, with r^2 = trace(X' L X) / (sum_ij w_ij Var X): 1 if edges join random rows."""
     X = X - X.mean(axis=0) if isinstance(X, np.ndarray) else X
-    variance = (X * X).sum() / X.shape[0] - np.sum(X.mean(axis=0) ** 2)
-    return float(
-        np.clip((X * (laplacian(W) @ X)).sum() / (W.sum() * variance or 1), 1e-6, 1) ** 0.5
-    )
+    squares = row_norms(X, squared=True)
+    trace = W.sum(axis=1) @ squares - (X * (W @ X)).sum()
+    variance = squares.mean() - np.sum(X.mean(axis=0) ** 2)
+    return float(np.clip(trace / (W.sum() * variance or 1), 1e-6, 1) ** 0.5)
 
 
+@dataclass(eq=False, repr=False)
 class SmoothMLP(GraphEstimator, IterativeClassifier):
     """A network with one hidden layer, penalised for varying along the edges of a graph.
 
@@ -157,6 +158,25 @@ class SmoothMLP(GraphEstimator, IterativeClassifier):
     array([0, 0, 0, 1, 1, 1])
     """
 
+    graph: Any = None
+    _: KW_ONLY
+    smoothness: float = 10.0
+    layer: str = "output"
+    n_hidden: int = 32
+    alpha: float = 3e-4
+    edge_length: float | None = None
+    balance_weight: float | None = None
+    class_mass_normalization: bool = True
+    class_shares: Table = None
+    normalization: str | None = "edges"
+    batch_size: Any = "auto"
+    learning_rate: float = 0.05
+    max_iter: int = 200
+    tol: float = 0.01
+    preprocessing: Any = "auto"
+    random_state: Seed = None
+    verbose: bool = False
+
     _algorithm = (
         "a tanh network with the embedding penalty of Weston, Ratle and Collobert (2008), taken "
         "with the Laplacian eigenmap loss and the cross-entropy, and trained by Adam"
@@ -170,51 +190,12 @@ class SmoothMLP(GraphEstimator, IterativeClassifier):
         "batch_size": None,
     }
     _unlabeled_weight = "smoothness"
-    temperature_: float | None
-
-    def __init__(
-        self,
-        graph: Any = None,
-        *,
-        smoothness: float = 10.0,
-        layer: str = "output",
-        n_hidden: int = 32,
-        alpha: float = 3e-4,
-        edge_length: float | None = None,
-        balance_weight: float | None = None,
-        class_mass_normalization: bool = True,
-        class_shares: Table = None,
-        normalization: str | None = "edges",
-        batch_size: Any = "auto",
-        learning_rate: float = 0.05,
-        max_iter: int = 200,
-        tol: float = 0.01,
-        preprocessing: Any = "auto",
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.graph = graph
-        self.smoothness = smoothness
-        self.layer = layer
-        self.n_hidden = n_hidden
-        self.alpha = alpha
-        self.edge_length = edge_length
-        self.balance_weight = balance_weight
-        self.class_mass_normalization = class_mass_normalization
-        self.class_shares = class_shares
-        self.normalization = normalization
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.max_iter = max_iter
-        self.tol = tol
-        self.preprocessing = preprocessing
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _steps(self, X: Matrix, codes: Array, sample_weight: Array | None = None) -> Steps:
         self._check_parameters()
         n, K = len(codes), len(self.classes_)
         W = self._penalty_weights(X)
+        self.temperature_: float | None = None
         penalties = self._penalties(X, codes, W)
         X, rng = in_working_precision(X), np.random.default_rng(self.random_state_)
         Y = (codes[:, None] == np.arange(K)).astype(X.dtype)
@@ -252,11 +233,9 @@ class SmoothMLP(GraphEstimator, IterativeClassifier):
         mu = (
             r * min(1, self.smoothness / 10) if self.balance_weight is None else self.balance_weight
         )
-        self.balance_weight_, self.class_shares_, self.temperature_ = mu, None, None
+        self.balance_weight_, self.class_shares_ = mu, None
         counts, u = np.bincount(codes[self.labeled_]), np.sum(~self.labeled_)
-        if u and (
-            mu or self.class_mass_normalization
-        ):  # from the pool's shares to those of all rows
+        if u and (mu or self.class_mass_normalization):  # q is the shares among all rows
             counts = counts + u * self._settle_shares(X, codes)
         lam = self.smoothness / r / (float(W.sum() or 1) if self.normalization else 1)
         q = (counts / counts.sum()).astype(np.float32)

@@ -59,9 +59,7 @@ class LaplacianSolver:
             from .multigrid import Multigrid  # Numba is slow to import
 
             W, order, position = renumbered(W)
-            ground, self._node = ground[order], position[self._node]
-            self._multigrid = Multigrid(W, ground)
-        self._ground = ground
+            self._multigrid, self._node = Multigrid(W, ground[order]), position[self._node]
 
     def solve(self, B: Array, tol: float = 1e-6) -> Solution:
         """Solve for the (n, K) matrix B, to within about ``tol`` of X's largest entry."""
@@ -70,29 +68,19 @@ class LaplacianSolver:
             X = linalg.cho_solve(self._factor, B, check_finite=False)
             error = _largest((B + self._W @ X) / self._diagonal - X) / (_largest(X) or 1)
             return Solution(X[self._node], True, [error])
-        total, history = self._known_total(B), []
-        runs = [*map(self._multigrid.steps, _column_groups(B if total is None else B[:, :-1]))]
+        runs, history = [self._multigrid.steps(part) for part in _column_groups(B)], []
         for _ in range(MAX_STEPS):
             parts, sizes, errors = zip(*in_threads(_step, runs), strict=True)
             history.append(max(errors) / (max(sizes) or 1))
             if history[-1] <= tol:
                 break
-        X = np.hstack([*parts, B[:, :1]])[:, :K]
-        if total is not None:
-            X[:, -1] = total - X[:, :-1] @ np.ones(K - 1)
-        return Solution(X.take(self._node, axis=0), history[-1] <= tol, history)
+        return Solution(np.hstack(parts)[:, :K].take(self._node, 0), history[-1] <= tol, history)
 
     def precondition(self, B: Array) -> Array:
         """Return a rough solution: one step's worth of :meth:`solve`."""
         if self.is_direct:
             return self.solve(B).X
         return self._multigrid.cycle(membership(self._node) @ B).take(self._node, axis=0)
-
-    def _known_total(self, B: Array) -> float | None:
-        """Probabilities add up to 1 and Poisson's scores to 0, which saves solving for one."""
-        sums, rounding = B @ (ones := np.ones(B.shape[1])), 1e-12 * (np.abs(B) @ ones)
-        totals = (t for t in (0.0, 1.0) if np.all(np.abs(sums - t * self._ground) <= rounding))
-        return next(totals, None) if B.shape[1] > 1 else None
 
 
 def cholesky(W: Sparse, diagonal: Array) -> tuple[Array, bool]:
