@@ -75,12 +75,7 @@ class Operator:
     """Callable: multiplies by diag(diagonal) - W."""
 
     def __init__(self, W: Sparse, diagonal: Array) -> None:
-        # Rows are padded with zeros to a multiple of 4 edges, which the loops take at once.
-        n, extra = len(diagonal), -np.diff(W.indptr) % 4
-        at = np.repeat(W.indptr[1:], extra)
-        starts = (W.indptr + np.append(0, np.cumsum(extra))).astype(np.uint64)
-        ends = np.insert(W.indices.astype(np.uint32), at, W.indices[at - 1])
-        self.arrays = starts, ends, np.insert(W.data, at, 0), diagonal
+        self.arrays, n = (*_padded(W.indptr, W.indices, W.data), diagonal), len(diagonal)
         self._parts = [(0, n)] if W.nnz < THREAD_EDGES else [(0, n // 2), (n // 2, n)]
 
     def __call__(self, X: Array) -> Array:
@@ -131,6 +126,21 @@ def _aggregate(indptr: Array, indices: Array, weights: Array, ground: Array) -> 
                 group[partner[i]], n_groups = n_groups, n_groups + 1
             group[i] = group[partner[i]]
     return group
+
+
+@compiled()
+def _padded(indptr: Array, indices: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """Fill up each row with zeros to a multiple of 4 edges: the loops take 4 at once."""
+    starts, at = np.zeros(len(indptr), np.uint64), 0
+    size = len(indices) + 3 * len(indptr)
+    ends, padded = np.empty(size, np.uint32), np.empty(size, weights.dtype)
+    for i in range(len(indptr) - 1):
+        for p in range(indptr[i], indptr[i + 1]):
+            ends[at], padded[at], at = indices[p], weights[p], at + 1
+        while at % 4:
+            ends[at], padded[at], at = i, 0, at + 1
+        starts[i + 1] = at
+    return starts, ends, padded
 
 
 @compiled(inline="always")

@@ -97,12 +97,13 @@ def contracted(W: Sparse, groups: Array) -> Sparse:
 
 
 def renumbered(W: Sparse) -> tuple[Sparse, Array, Array]:
-    """Number the nodes in breadth-first order, unless most neighbours are close in memory already.
+    """Number the nodes in breadth-first order, if that brings neighbours closer in memory.
 
     Returns the new W, the old number of each new node, and the new number of each old one.
     """
-    order, some = np.arange(W.shape[0]), np.arange(0, W.nnz, 1 + W.nnz // 1000)
-    if np.sum(np.abs(np.searchsorted(W.indptr, some) - W.indices[some]) > 2000) <= len(some) / 2:
+    order, some = np.arange(W.shape[0]), np.arange(0, W.nnz, 1 + W.nnz // 200)
+    gaps = np.abs(np.searchsorted(W.indptr, some) - W.indices[some])
+    if np.sum(gaps < 2000) >= len(some) / 2 or _is_small_world(W):
         return W, order, order
     order = csgraph.reverse_cuthill_mckee(W, symmetric_mode=True)
     position, W = np.empty_like(order), W[order]
@@ -111,9 +112,21 @@ def renumbered(W: Sparse) -> tuple[Sparse, Array, Array]:
 
 
 def without_loops(W: Sparse) -> Sparse:
-    """Return the CSR array W with no diagonal and no stored zero."""
-    loops = W.diagonal()
-    return sparse.csr_array(W - sparse.diags_array(loops)) if loops.any() or not W.data.all() else W
+    """Remove the diagonal and the stored zeros of W, in place, and return it."""
+    rows = np.arange(W.shape[0], dtype=W.indices.dtype).repeat(np.diff(W.indptr))
+    W.data[rows == W.indices] = 0
+    W.eliminate_zeros()
+    return W
+
+
+def _is_small_world(W: Sparse) -> bool:
+    """Whether each hop from a typical node multiplies the reach, as in a random graph."""
+    reach = np.argsort(np.diff(W.indptr))[[W.shape[0] // 2]]
+    while len(reach) < W.shape[0] / 10:
+        reach, before = np.flatnonzero(np.bincount(W[reach].indices)), len(reach)
+        if len(reach) <= 5 * before:
+            return False
+    return True
 
 
 def _column_groups(B: Array) -> list[Array]:
