@@ -26,7 +26,7 @@ from .arrays import Array, Matrix, Table, canonical_order, lead, sample_rows
 from .labels import UNLABELED, class_counts, encode_labels, one_hot, rank_in_class, stratified_folds
 from .parameters import check_real
 from .preprocessing.scaling import AutoScaler
-from .solvers.distances import squared_distances
+from .solvers.products import squared_distances
 
 #: The values of a, from very uneven to equal classes, and their prior probabilities.
 CONCENTRATIONS, CONCENTRATION_PRIOR = np.array([0.5, 2, 8, 1000]), np.array([1, 1, 1, 3]) / 6

@@ -3,9 +3,11 @@ from dask.base import tokenize
 from sklearn.base import clone
 
 from ssl_classic import SoftmaxRegression
+from ssl_classic.graph import KNNGraph
+from ssl_classic.preprocessing import AutoScaler
 
 
-@pytest.mark.parametrize("model", [SoftmaxRegression()])
+@pytest.mark.parametrize("model", [KNNGraph(), AutoScaler(), SoftmaxRegression()])
 def test_dask_tells_two_fits_with_the_same_parameters_apart(model):
     first, second = (clone(model).fit([[0.0], [1.0], [x]], [0, 1, 1]) for x in (2.0, 5.0))
     assert tokenize(first) == tokenize(first) != tokenize(second)

@@ -20,7 +20,7 @@ from ..class_shares import shares_from_counts
 from ..graph import KNNGraph
 from ..graph.induction import neighbor_mean
 from ..labels import UNLABELED, class_counts
-from ..solvers.distances import squared_distances
+from ..solvers.products import squared_distances
 from ..solvers.ridge import kernel_ridge, ridge_targets
 from ..solvers.softmax import log_softmax
 from .probabilities import TRUST_IN_SHARES, matching_shift

@@ -8,10 +8,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
-from sklearn.base import BaseEstimator
 
 from ..arrays import Array, Matrix, Sparse, Table, is_sparse, membership
-from ..parameters import check_choice, check_real
+from ..parameters import Parameterized, check_choice, check_real
 from ..preprocessing.scaling import AutoScaler
 from ..preprocessing.validation import as_numbers
 from ..solvers.laplacian.system import without_loops
@@ -23,7 +22,7 @@ from .neighbors import TREE_FEATURES, NeighborSearch
 MIN_WEIGHT = 1e-100
 
 
-class Graph(BaseEstimator, ABC):
+class Graph(Parameterized, ABC):
     """The parameters of a graph; after ``fit(X)``, the graph itself.
 
     A fitted graph survives ``sklearn.base.clone``, and a method that gets it with the same X does
@@ -109,10 +108,10 @@ class Graph(BaseEstimator, ABC):
         n, first = len(self.node_of_row_), self._first_rows
         if self._nodes_are_rows:
             return self.node_affinity_
-        W = self.node_affinity_.tocoo()
-        W = sparse.csr_array((W.data, (first[W.row], first[W.col])), shape=(n, n))
+        edges = self.node_affinity_.tocoo()
+        W = sparse.csr_array((edges.data, (first[edges.row], first[edges.col])), shape=(n, n))
         ties = membership(first[self.node_of_row_], n)
-        return without_loops(W + ties + ties.T)
+        return without_loops(Sparse(W + ties + ties.T))
 
     @property
     def has_units(self) -> bool:

@@ -26,9 +26,9 @@ def batches(
     cumulative, total = np.cumsum(edges.data), edges.data.sum()
     n_edges, n_labels = size if edges.nnz else 0, min(len(labeled), -(-size // 2))
     # Edges are drawn in proportion to their weights, and both ends of each are in the batch.
-    L = sparse.kron([[1, -1], [-1, 1]], sparse.eye_array(size) * (total / (2 * size)))
-    L = sparse.csr_array(L, dtype=X.dtype)
-    L.resize(2 * n_edges + n_labels, 2 * n_edges + n_labels)
+    pairs = sparse.kron([[1, -1], [-1, 1]], sparse.eye_array(size) * (total / (2 * size)))
+    L = Sparse(pairs).astype(X.dtype)
+    L.resize((2 * n_edges + n_labels, 2 * n_edges + n_labels))
     factors = np.repeat([0, len(labeled) / n_labels], [2 * n_edges, n_labels]).astype(Y.dtype)
     while True:
         drawn = np.searchsorted(cumulative[:-1], rng.uniform(0, total, n_edges))

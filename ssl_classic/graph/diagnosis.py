@@ -55,7 +55,7 @@ def walk_length(W: Sparse) -> int:
     component = components(W)
     sizes = np.bincount(component)
     hub = np.argmax((sizes[component] == sizes.max()) * (W @ np.ones(W.shape[0])))
-    order, parent = csgraph.breadth_first_order(W, hub)
+    order, parent = csgraph.breadth_first_order(W, int(hub))
     node, h = order[-1 - len(order) // 10], 0
     while node != hub:
         node, h = parent[node], h + 1

@@ -30,7 +30,7 @@ def distinct_rows(X: Matrix, hashes: Array) -> tuple[Array, Array]:
     _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
     original = first[inverse]
     copies = np.flatnonzero(original != rows)
-    collisions = copies[(X[copies] != X[original[copies]]).sum(axis=1) > 0]
+    collisions = copies[(X[copies] - X[original[copies]]).astype(bool).sum(axis=1) > 0]
     original[collisions] = collisions
     is_first = original == rows
     return rows[is_first], (np.cumsum(is_first) - 1)[original]

@@ -53,8 +53,8 @@ class GivenGraph:
     def weights_to(self, X: Matrix) -> Sparse:
         """Return the same for rows that have been through ``preprocessor_``."""
         if self._X is None:
-            check_weights(X)
-            return sparse.csr_array(X, dtype=float)
+            check_weights(W := Sparse(X).astype(float))
+            return W
         graph = self._by_features = self._by_features or KNNGraph().fitted_to(self._X)
         copies = membership(graph.node_of_row_)
         return sparse.csr_array(graph.weights_to(X) @ (copies / copies.sum(axis=1)[:, None]))

@@ -3,14 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial import KDTree
 from sklearn.metrics import pairwise_distances
 from sklearn.preprocessing import normalize
 
-from ..arrays import Array, Matrix, dense, is_sparse, row_blocks, row_norms
-from ..solvers.distances import squared_distances
+from ..arrays import Array, Matrix, Sparse, dense, is_sparse, row_blocks, row_norms
 from ..solvers.minkowski import ask_tree
+from ..solvers.products import squared_distances
 from ..solvers.threads import for_each
 
 #: Up to this many features a k-d tree is exact and quick.
@@ -69,6 +68,7 @@ class NeighborSearch:
                 "Reduce X to a few dense features, for example with sklearn's TruncatedSVD."
             )
         self._dtype = np.float64 if self.is_exact else np.float32
+        self.points: Matrix
         if is_scaled and metric == "auto" and not is_sparse(X) and X.dtype == self._dtype:
             self._center, self.unit, self.points = 0.0, 1.0, X
         else:
@@ -82,7 +82,8 @@ class NeighborSearch:
             from . import cell_index, tree_index  # Numba is slow to import
 
             kind = tree_index.TreeIndex if self._uses_tree else cell_index.CellIndex
-            self._index = kind(self._indexed)
+            self._index = kind(dense(self._indexed))
+        self.is_exact |= self._index is None
 
     def among_themselves(self, k: int) -> Neighbors:
         """Return each row's k nearest other rows, or all of them if there are fewer."""
@@ -113,9 +114,8 @@ class NeighborSearch:
 
     def _pairs(self, Q: Matrix, radius: float, count_only: bool = False) -> Any:
         if self._uses_tree and np.isfinite(radius) and not count_only:
-            pairs = KDTree(Q).sparse_distance_matrix(
-                KDTree(self._indexed), radius, output_type="ndarray"
-            )
+            asking, tree = KDTree(dense(Q)), KDTree(dense(self._indexed))
+            pairs = asking.sparse_distance_matrix(tree, radius, output_type="ndarray")
             yield pairs["i"], pairs["j"], pairs["v"]
             return
         for block in row_blocks(Q.shape[0], len(self._rows), 2**21):
@@ -128,7 +128,7 @@ class NeighborSearch:
         if self._index is not None and (k <= TREE_NEIGHBORS or not self._uses_tree):
             indices, distances = self._index.query(Q, k)
         elif self._uses_tree:
-            indices, distances = ask_tree(Q, self._indexed, k)
+            indices, distances = ask_tree(dense(Q), dense(self._indexed), k)
         else:
             indices, distances = self._compare_all(Q, k)
         distances[is_empty] = np.inf
@@ -142,11 +142,13 @@ class NeighborSearch:
         n, points = len(self._rows), self._indexed
         shortlists = self._is_euclidean and not self._is_sparse and n > 100 * k
         if shortlists:
-            right = np.vstack([-2 * points.T, row_norms(points, squared=True)], dtype=np.float32)
+            right = np.vstack(
+                [-2 * dense(points).T, row_norms(points, squared=True)], dtype=np.float32
+            )
 
         def search(block: slice) -> None:
             q = Q[block]
-            pairs = _shortlist(q, right, k) if shortlists else None
+            pairs = _shortlist(dense(q), right, k) if shortlists else None
             if pairs is None:
                 pairs = _near_smallest(D := self._squared_distances(q), k)
                 values = D[pairs]
@@ -175,22 +177,22 @@ class NeighborSearch:
             sample = dense(sample)
             center = np.quantile(sample, 0.5, axis=0, method="lower").astype(float)
             sample = sample - center
-        sizes = np.abs(sample.data if self._is_sparse else sample.ravel())
+        sizes = np.abs(sample.data if is_sparse(sample) else sample.ravel())
         # A power of two divides without rounding, so ties between distances stay ties.
         return center, 2.0 ** np.round(np.log2(np.median(sizes[sizes > 0]))) if sizes.any() else 1.0
 
     def _prepare(self, X: Matrix) -> Matrix:
         if self._is_sparse:
-            X = sparse.csr_array(X, dtype=float) / self.unit
+            X = Sparse(X).astype(float)
+            X.data /= self.unit
             return normalize(X) if self.metric == "cosine" else X
         points: Array = np.empty(X.shape, self._dtype)
 
         def fill(rows: slice) -> None:
             block = dense(X[rows])
             if self.metric == "cosine":
-                block = block / np.maximum(
-                    np.abs(block).max(axis=1, keepdims=True), 1e-300, dtype=float
-                )
+                largest = np.abs(block).max(axis=1, keepdims=True)
+                block = block / np.maximum(largest, 1e-300, dtype=float)
                 block /= np.maximum(row_norms(block), 1)[:, None]
             np.clip((block - self._center) / self.unit, -1e15, 1e15, out=points[rows])
 
@@ -200,7 +202,7 @@ class NeighborSearch:
     def _without_direction(self, X: Matrix) -> Array:
         if not self._by_direction:
             return np.zeros(X.shape[0], bool)
-        return np.asarray((X != 0).sum(axis=1) == 0)
+        return np.asarray(X.astype(bool).sum(axis=1) == 0)
 
 
 def _near_smallest(D: Array, k: int, slack: Any = None) -> tuple[Array, Array]:

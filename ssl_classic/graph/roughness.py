@@ -28,7 +28,7 @@ def roughness(Phi: Matrix, W: Sparse, power: int, dense: bool = True) -> Form:
 
     def times_penalty(F: Array) -> Array:
         for factor in [*steps, M, *(step.T for step in steps)]:
-            F = factor @ F
+            F = np.asarray(factor @ F)
         return F
 
     return quadratic_form(Phi, Phi.mean(axis=0), times_penalty, dense)

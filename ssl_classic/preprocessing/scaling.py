@@ -20,19 +20,18 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Array, Matrix, Sparse, Table, dense, row_blocks, row_norms, sample_rows
-from ..parameters import check_integer, check_real
+from ..parameters import Parameterized, check_integer, check_real
 from ..solvers.threads import for_each, in_threads
 from .validation import as_numbers
 
 
 @dataclass(eq=False, repr=False)
-class AutoScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class AutoScaler(OneToOneFeatureMixin, TransformerMixin, Parameterized):
     """Centre, winsorise and weigh the columns, and L2-normalise the rows of word counts.
 
     This is what ``preprocessing="auto"`` means. Sparse input stays sparse, and gives the same
@@ -137,7 +136,7 @@ class AutoScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             return self.row_scale_ / np.where(lengths > 0, lengths, 1) ** power
 
         if not isinstance(X, np.ndarray):
-            Z = sparse.csr_array(subtract(X, self.center_), dtype=float, copy=True)
+            Z = Sparse(subtract(X, self.center_)).astype(float)
             Z.data = Z.data.clip(low[Z.indices], high[Z.indices]) * weights[Z.indices]
             if power:
                 Z.data *= np.repeat(row_factors(Z), np.diff(Z.indptr))
@@ -170,7 +169,7 @@ class AutoScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 def column_medians(X: Matrix) -> Array:
     """Return the lower median of each column. It is 0 where most values are, so X stays sparse."""
     medians = np.zeros(X.shape[1])
-    filled = 2 * np.asarray((X != 0).sum(axis=0)) >= X.shape[0]
+    filled = 2 * X.astype(bool).sum(axis=0) >= X.shape[0]
     medians[filled] = np.sort(dense(X[:, filled]).T)[:, (X.shape[0] - 1) // 2]
     return medians
 
@@ -190,7 +189,7 @@ def column_spreads(X: Matrix) -> tuple[Array, Array]:
     else:
         values = np.abs(X.data)[np.lexsort((np.abs(X.data), X.indices))]
         ends = np.cumsum(np.bincount(X.indices, minlength=X.shape[1]))
-    counts = np.asarray((X != 0).sum(axis=0))
+    counts = X.astype(bool).sum(axis=0)
     spreads = np.full(X.shape[1], np.inf)
     spreads[counts > 0] = values[(ends - counts + (counts - 1) * 19 // 20)[counts > 0]]
     return spreads, counts

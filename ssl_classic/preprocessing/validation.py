@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from ..arrays import Matrix, Table
+from ..arrays import Matrix, Table, is_sparse
 
 
 def as_numbers(
@@ -29,7 +29,7 @@ def as_numbers(
             f"{type(estimator).__name__} needs numbers: {error}. Use AutoSSL, or a pipeline with "
             "ssl_classic.preprocessing.FrameEncoder for a table or a vectorizer for texts."
         ) from error
-    if sparse.issparse(X):
+    if is_sparse(X):
         X = sparse.csr_array(X)
         if not X.has_canonical_format:  # SciPy would tidy the user's arrays in place
             X = X.copy()

@@ -5,7 +5,7 @@ from scipy import linalg
 from sklearn.utils import check_random_state
 
 from ..arrays import Array, Matrix, Seed, canonical_order, row_blocks, row_norms, sample_rows
-from .distances import squared_distances
+from .products import squared_distances
 from .threads import for_each, in_threads
 
 #: The default width comes from the distances between this many rows at most.

@@ -2,8 +2,9 @@
 
 import numpy as np
 from scipy import linalg
+from sklearn.utils.extmath import safe_sparse_dot
 
-from ..arrays import Array, Matrix, dense
+from ..arrays import Array, Matrix
 from .inverse import inverse_and_log_det
 from .products import times, transposed_times
 
@@ -29,9 +30,11 @@ class LeastSquares:
         self._is_tall = X.shape[0] > X.shape[1]
         if self._is_tall:
             A = X * self._root
-            G = dense(A.T @ A) - weights.sum() * np.outer(self._mean, self._mean)
+            G = safe_sparse_dot(A.T, A, dense_output=True) - weights.sum() * np.outer(
+                self._mean, self._mean
+            )
         else:
-            G = dense(X @ X.T)
+            G = safe_sparse_dot(X, X.T, dense_output=True)
             G -= self._shares @ G
             G -= (G @ self._shares)[:, None]
             G *= self._root * self._root.T

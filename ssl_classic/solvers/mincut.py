@@ -4,13 +4,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from ..arrays import Array, Sparse
+from ..arrays import Array
 
 #: Capacities are rounded down to this many levels, so that their sums fit in 32 bits.
 LEVELS = 2**29
 
 
-def source_side(C: Sparse, supply: Array, tol: float = 1e-9) -> Array:
+def source_side(C: sparse.coo_array, supply: Array, tol: float = 1e-9) -> Array:
     """Return the smallest set S that minimises  sum_(i in S, j not in S) C_ij - sum_S supply_i.
 
     The flow that rounding loses is found by a further, finer round on the remaining capacities,
@@ -18,12 +18,11 @@ def source_side(C: Sparse, supply: Array, tol: float = 1e-9) -> Array:
     """
     n = len(supply)
     source, sink, nodes = n, n + 1, np.flatnonzero(supply)
-    C, gives = C.tocoo(), supply[nodes] > 0
+    gives = supply[nodes] > 0
     tails = np.concatenate([C.row, np.where(gives, source, nodes)], dtype=np.int32)
     heads = np.concatenate([C.col, np.where(gives, nodes, sink)], dtype=np.int32)
-    left = sparse.csr_array(
-        (np.append(C.data, np.abs(supply[nodes])), (tails, heads)), (n + 2,) * 2
-    )
+    capacities = np.append(C.data, np.abs(supply[nodes]))
+    left = sparse.csr_array((capacities, (tails, heads)), (n + 2, n + 2))
     side, total = np.zeros(n + 2, dtype=bool), 0.0
     gap = min(supply[supply > 0].sum(), -supply[supply < 0].sum())
     while True:

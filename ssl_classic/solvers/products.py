@@ -1,11 +1,12 @@
-"""Products with a tall matrix, dense or sparse, shared among threads by blocks of its rows."""
+"""Products and distances of dense or sparse rows. Threads share a tall matrix in blocks."""
 
 from typing import Literal
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.extmath import safe_sparse_dot
 
-from ..arrays import Array, Matrix, is_sparse, row_blocks
+from ..arrays import Array, Matrix, is_sparse, row_blocks, row_norms
 from .threads import for_each, in_threads
 
 #: The work in a block, in reads of a dense number: about a millisecond, which repays a thread.
@@ -37,6 +38,15 @@ def transposed_times(R: Array, X: Matrix) -> Array:
     for part in parts:
         total += part
     return total
+
+
+def squared_distances(A: Matrix, B: Matrix) -> Array:
+    """Return |a - b|^2 for every pair of rows. Centre dense rows first, or digits cancel."""
+    D = safe_sparse_dot(A, B.T, dense_output=True)
+    D *= -2
+    D += row_norms(A, squared=True)[:, None]
+    D += row_norms(B, squared=True)
+    return np.maximum(D, 0, out=D)
 
 
 def _dot(A: Matrix, B: Matrix) -> Array:

@@ -20,6 +20,7 @@ def swiss_roll(n, n_labeled):
 @pytest.mark.parametrize(("s", "kappa"), [(0.1, 10), (0, 10), (2, 0), (0.1, 1000)])
 def test_the_graph_regressor_minimises_its_objective(s, kappa, dense_nodes, monkeypatch):
     monkeypatch.setattr(system, "DENSE_NODES", dense_nodes)
+    monkeypatch.setattr("ssl_classic.solvers.laplacian.multigrid.COARSEST_NODES", 4)
     X, y, _ = swiss_roll(300, 20)
     W, J = KNNGraph().fit(X).affinity_.toarray(), ~np.isnan(y) * (1.0 + np.arange(300) % 3)
     L, d = laplacian(W), W.sum(axis=1)

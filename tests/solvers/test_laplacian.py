@@ -7,6 +7,7 @@ from scipy import sparse
 
 from ssl_classic import GraphPropagation, GraphSpreading, PoissonLearning
 from ssl_classic.graph import KNNGraph
+from ssl_classic.solvers.laplacian import multigrid
 from ssl_classic.solvers.laplacian import system as laplacian
 from tests.reference import graphs as reference
 
@@ -14,6 +15,8 @@ from tests.reference import graphs as reference
 @pytest.fixture(params=[0, 10_000], ids=["iterative", "direct"], autouse=True)
 def path(request, monkeypatch):
     monkeypatch.setattr(laplacian, "DENSE_NODES", request.param)
+    monkeypatch.setattr(multigrid, "COARSEST_NODES", 4)
+    monkeypatch.setattr(multigrid, "THREAD_EDGES", 1000)
 
 
 def chain(weights):
@@ -93,3 +96,30 @@ def test_a_very_long_chain_is_cut_in_the_middle():
         chain(np.ones(49_999)), at_the_ends(50_000)
     )
     assert_array_equal(predicted, np.arange(50_000) >= 25_000)
+
+
+SHAPES = {
+    "star": lambda rng: sparse.coo_array(
+        (np.ones(399), (np.zeros(399), range(1, 400))), (400, 400)
+    ),
+    "pairs": lambda rng: sparse.diags_array(np.arange(1, 400) % 2.0, offsets=1),
+    "no edge": lambda rng: sparse.coo_array((400, 400)),
+    "grid": lambda rng: sparse.kronsum(chain(np.ones(19)), chain(np.ones(19))),
+    "fading chain": lambda rng: chain(0.97 ** np.arange(399)),
+    "random": lambda rng: sparse.random_array((400, 400), density=0.02, rng=rng),
+}
+
+
+@pytest.mark.parametrize("n_columns", [1, 3, 7])
+@pytest.mark.parametrize("kind", SHAPES)
+def test_any_shape_of_graph_takes_few_steps(kind, n_columns):
+    rng = np.random.default_rng(0)
+    W = SHAPES[kind](rng)
+    W = laplacian.without_loops(sparse.csr_array(W + W.T))
+    ground = 1e-4 + 100 * (rng.random(400) < 0.01)
+    B = np.asfortranarray(rng.normal(size=(400, n_columns)) * (np.arange(n_columns) != 1))
+    exact = np.linalg.solve(np.diag(ground + W.sum(axis=1)) - W.toarray(), B)
+    solution = laplacian.LaplacianSolver(W, ground).solve(B)
+    assert solution.converged
+    assert len(solution.history) < 30
+    assert_allclose(solution.X, exact, atol=1e-5 * np.abs(exact).max())

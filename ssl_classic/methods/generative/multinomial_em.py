@@ -19,7 +19,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
 
-from ...arrays import Array, Matrix
+from ...arrays import Array, Matrix, Sparse, is_sparse
 from ...base import IterativeClassifier, Step, Steps
 from ...base.estimator import row_weights
 from ...labels import one_hot
@@ -173,7 +173,8 @@ class MultinomialEM(IterativeClassifier):
         has_words = lengths > 0
         lengths[~has_words] = 1
         if self.document_length is not None:
-            X = sparse.diags_array(self.document_length / lengths) @ X
+            scaled = sparse.diags_array(self.document_length / lengths) @ X
+            X = Sparse(scaled) if is_sparse(X) else np.asarray(scaled)
         return Documents(X, np.log(lengths) / (self.length_scale_ or np.inf), has_words)
 
     def _check_parameters(self) -> None:

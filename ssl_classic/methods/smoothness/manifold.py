@@ -104,6 +104,7 @@ class ManifoldRegularization(GraphEstimator):
         """Do the work that needs no label."""
         self._check_parameters(X.shape[0], labeled.sum())
         self._features, self.gamma_ = None, None
+        Phi: Matrix
         if self.kernel == "rbf":
             self.gamma_ = self.gamma or 0.75 * rbf_gamma(X)
             self._features = KernelFeatures(

@@ -101,11 +101,11 @@ def renumbered(W: Sparse) -> tuple[Sparse, Array, Array]:
 
     Returns the new W, the old number of each new node, and the new number of each old one.
     """
-    order, some = np.arange(W.shape[0]), np.arange(0, W.nnz, 1 + W.nnz // 200)
+    order, some = np.arange(W.shape[0], dtype=np.int32), np.arange(0, W.nnz, 1 + W.nnz // 200)
     gaps = np.abs(np.searchsorted(W.indptr, some) - W.indices[some])
     if np.sum(gaps < 2000) >= len(some) / 2 or _is_small_world(W):
         return W, order, order
-    order = csgraph.reverse_cuthill_mckee(W, symmetric_mode=True)
+    order = csgraph.reverse_cuthill_mckee(W, symmetric_mode=True).astype(np.int32)
     position, W = np.empty_like(order), W[order]
     position[order] = np.arange(len(order))
     return sparse.csr_array((W.data, position[W.indices], W.indptr), W.shape), order, position
