@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from ...preprocessing.notation import distinct_texts, read_numbers
+from ...preprocessing.notation import distinct_texts
 from .disk import FileError, FilePath, note, read_lines, suffix_of
 from .formats import BINARY_SUFFIXES, read_grid
 from .grid import Dialect, Grid, split_lines
@@ -63,7 +63,8 @@ def read_edge_list(
         listed = listed.iloc[1:]
 
     texts, codes = distinct_texts(edges[2].replace("", "1").str.replace(",", "."))
-    weights = pd.Series(read_numbers(texts)[codes], edges.index)
+    numbers = pd.to_numeric(texts.to_pandas(), errors="coerce").to_numpy(float)
+    weights = pd.Series(numbers[codes], edges.index)
     edge_grid.refuse((edges[0] == "") | (edges[1] == ""), "an edge needs two nodes.")
     edge_grid.refuse(~weights.between(0, np.inf, "left"), "a weight must be a number, 0 or more.")
     label_grid.refuse(listed[0] == "", "a label needs a node.")
