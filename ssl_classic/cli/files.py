@@ -60,7 +60,7 @@ def columns_by_kind(data: FileDataset) -> dict[str, list[str]]:
     """Return the names of a table's columns by how they are read, or why they are left out."""
     if not isinstance(data.X, pd.DataFrame):
         return {}
-    groups, kinds = defaultdict(list), column_kinds([cells for _, cells in data.X.items()])
+    groups, kinds = defaultdict(list), column_kinds(data.X)
     for name, (kind, _) in zip(data.X, kinds, strict=True):
         groups[f"left out: {kind}" if kind in ("identifier", "constant") else kind].append(name)
     for name, reason in data.left_out.items():

@@ -130,16 +130,28 @@ def read_as(cells: pd.Series, kind: str, parse: Callable[[Texts], Any]) -> Colum
     return Column(kind, parse, values, strays)
 
 
-def column_kinds(columns: list[pd.Series]) -> list[tuple[str, Column | None]]:
-    """Return the kind of each column, as in ``FrameEncoder.kinds_``, beside its reading."""
-    found = []
-    for cells in columns:
-        column = read_column(cells)
+def column_kinds(frame: pd.DataFrame) -> list[tuple[str, Column | None]]:
+    """Return the kind of each column, as in ``FrameEncoder.kinds_``, beside its reading.
+
+    Columns of finite, varying numbers that can be neither identifiers nor dates get no reading.
+    They are found all at once, since a wide table has thousands.
+    """
+    is_plain = np.array([isinstance(t, np.dtype) and t.kind in "biuf" for t in frame.dtypes], bool)
+    is_plain &= [not DATE_NAME.search(str(name)) for name in frame]
+    values = frame.loc[:, is_plain].to_numpy(float)
+    with np.errstate(invalid="ignore"):
+        spans = np.ptp(values, axis=0)
+    repeats_or_fractions = (spans < len(frame) - 1) | (values != values.round()).any(axis=0)
+    is_plain[is_plain] = np.isfinite(spans) & (spans > 0) & repeats_or_fractions
+
+    found: list[tuple[str, Column | None]] = [("number", None)] * len(is_plain)
+    for j in np.flatnonzero(~is_plain):
+        column = read_column(cells := frame.iloc[:, j])
         is_named_date = column and column.kind == "number" and DATE_NAME.search(str(cells.name))
         if column and is_named_date and pd.Series(column.values).median() in SERIAL_DATES:
             parse = partial(notation.read_serial_dates, numbers=column.parse)
             column = read_as(cells, "date", parse)
-        found.append((_kind_of_values(column, cells) if column else _kind_of_words(cells), column))
+        found[j] = _kind_of_values(column, cells) if column else _kind_of_words(cells), column
     if all(kind in ("identifier", "constant") for kind, _ in found):  # they are all there is to use
         words = {"identifier": "text", "constant": "category"}
         return [(column.kind if column else words[kind], column) for kind, column in found]

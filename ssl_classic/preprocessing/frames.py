@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from dataclasses import dataclass
 from itertools import compress
 from typing import Any, Self
 
@@ -13,11 +14,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..arrays import Array, Table, is_polars
 from ..parameters import check_integer
-from .columns import FEW_LEVELS, Column, column_kinds, read_as
+from .columns import FEW_LEVELS, PARSERS, Column, column_kinds, read_as
 from .notation import distinct_texts
 from .text import TextVectorizer
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class FrameEncoder(TransformerMixin, BaseEstimator):
     """Encode numbers, categories, dates and free text as one dense matrix with no missing value.
 
@@ -50,43 +52,46 @@ class FrameEncoder(TransformerMixin, BaseEstimator):
            [50.,  0.,  1.,  0.]])
     """
 
-    def __init__(self, *, max_categories: int = 50, text_components: int = 50) -> None:
-        self.max_categories = max_categories
-        self.text_components = text_components
+    max_categories: int = 50
+    text_components: int = 50
 
     def fit(self, X: Table, y: Table = None) -> Self:
         """Find each column's kind, and learn its encoding."""
         check_integer("max_categories", self.max_categories)
         check_integer("text_components", self.text_components, 0)
-        columns = self._columns(X, reset=True)
+        frame, plain = self._frame(X, reset=True), []
         self.kinds_ = {}
-        self._encoders: dict[int, Any] = {}
-        for position, (kind, reading) in enumerate(column_kinds(columns)):
-            cells = columns[position]
-            self.kinds_[cells.name] = "number" if kind == "duration" else kind
+        self._encoders: list[tuple[Any, Any]] = []  # each with the position of its columns
+        for j, (name, (kind, reading)) in enumerate(zip(frame, column_kinds(frame), strict=True)):
+            self.kinds_[name] = "number" if kind == "duration" else kind
             if kind == "category":
-                self._encoders[position] = _Categories(cells, self.max_categories)
+                self._encoders.append((j, _Categories(frame.iloc[:, j], self.max_categories)))
             elif kind == "text" and self.text_components:
-                self._encoders[position] = _Text(cells, self.text_components)
+                self._encoders.append((j, _Text(frame.iloc[:, j], self.text_components)))
             elif reading and kind == reading.kind:
-                self._encoders[position] = _Measurements(cells, reading)
-        widths = [len(encoder.names) for encoder in self._encoders.values()]
-        self.source_columns_ = np.repeat(np.array(list(self._encoders), int), widths)
+                self._encoders.append((j, _Measurements(frame.iloc[:, j], reading)))
+            elif kind == "number":
+                plain.append(j)
+        self._encoders.append((plain, _Numbers(frame.iloc[:, plain])))
+        sources = np.concatenate([np.broadcast_to(j, len(e.names)) for j, e in self._encoders])
+        self._order = np.argsort(sources, kind="stable")
+        self.source_columns_ = sources[self._order].astype(int)
         return self
 
     def transform(self, X: Table) -> Array:
         """Return the numbers of each row."""
         check_is_fitted(self)
-        columns = self._columns(X, reset=False)
-        blocks = [encode(columns[i]) for i, encode in self._encoders.items()]
-        return np.hstack([np.empty((len(columns[0]), 0)), *blocks])
+        frame = self._frame(X, reset=False)
+        out = np.empty((len(frame), len(self._order)))
+        np.concatenate([encode(frame.iloc[:, j]) for j, encode in self._encoders], axis=1, out=out)
+        return out.take(self._order, axis=1)
 
     def get_feature_names_out(self, input_features: Table = None) -> Array:
         """Return the names of the output columns."""
         check_is_fitted(self)
-        return np.array([name for e in self._encoders.values() for name in e.names], dtype=object)
+        return np.array([name for _, e in self._encoders for name in e.names], object)[self._order]
 
-    def _columns(self, X: Table, reset: bool) -> list[pd.Series]:
+    def _frame(self, X: Table, reset: bool) -> pd.DataFrame:
         X = X.to_pandas() if is_polars(X) else X
         if isinstance(X, pd.DataFrame):
             if 0 in X.shape:
@@ -96,12 +101,34 @@ class FrameEncoder(TransformerMixin, BaseEstimator):
             X = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
             X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
             X = pd.DataFrame(X).add_prefix("x")
-        return [cells.infer_objects() if cells.dtype == object else cells for _, cells in X.items()]
+        return X.infer_objects()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+class _Numbers:
+    """All the columns of plain numbers that had no gap in the fit."""
+
+    def __init__(self, block: pd.DataFrame) -> None:
+        self.names, self.fill = list(map(str, block)), np.median(block.to_numpy(float), axis=0)
+
+    def __call__(self, block: pd.DataFrame) -> Array:
+        if any(dtype.kind not in "biuf" for dtype in block.dtypes):
+            block = block.apply(lambda cells: _read(cells, "number", PARSERS["number"]))
+        values = block.to_numpy(float, na_value=np.nan)
+        return np.where(np.isfinite(values), values, self.fill)
+
+
+def _read(cells: pd.Series, kind: str, parse: Any, is_known: Any = False) -> Array:
+    """Return the values of a column, with a warning for a word that ``is_known`` does not mark."""
+    column = read_as(cells, kind, parse)
+    if (lost := column.strays & np.logical_not(is_known)).any():
+        message = f"In column {cells.name!r}, {cells[lost].iloc[0]!r} is not a {kind}"
+        warnings.warn(f"{message}. It is read as missing.", stacklevel=2)
+    return column.values
 
 
 class _Measurements:
@@ -123,14 +150,11 @@ class _Measurements:
         self.names += self.words.names if self.words else []
 
     def __call__(self, cells: pd.Series) -> Array:
-        column = read_as(cells, self.kind, self.parse)
-        values = np.column_stack(list(self._parts(column.values).values()))
-        gaps = ~np.isfinite(values)
         words = self.words(cells) if self.words else np.zeros((len(cells), 0), bool)
+        parts = self._parts(_read(cells, self.kind, self.parse, words.any(axis=1)))
+        values = np.column_stack(list(parts.values()))
+        gaps = ~np.isfinite(values)
         is_missing = gaps[:, 0] & ~words.any(axis=1)
-        if (lost := column.strays & is_missing).any():
-            message = f"In column {cells.name!r}, {cells[lost].iloc[0]!r} is not a {self.kind}"
-            warnings.warn(f"{message}. It is read as missing.", stacklevel=2)
         filled = np.where(gaps, self.fill, values)[:, self.varies]
         return np.column_stack([filled, *[is_missing] * self.marks_gaps, words])
 

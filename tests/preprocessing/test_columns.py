@@ -20,7 +20,7 @@ def read(cells):
 
 
 def kind(cells, name="x"):
-    return column_kinds([pd.Series(cells, name=name), pd.Series([0.5, 1.5])])[0][0]
+    return column_kinds(pd.DataFrame({name: cells, "other": np.linspace(0, 1, len(cells))}))[0][0]
 
 
 @pytest.mark.parametrize(

@@ -123,3 +123,14 @@ def test_serial_numbers_under_the_name_of_a_date(name, form):
     assert_array_equal(FrameEncoder().fit_transform(serial.to_frame(name)), expected)
     others = {"candidate": serial, "sales to date": serial, "date": DAYS.dt.year}
     assert set(FrameEncoder().fit(pd.DataFrame(others)).kinds_.values()) == {"number"}
+
+
+def test_plain_numbers_keep_their_places_and_may_come_as_text_later():
+    frame = pd.DataFrame({"a": [0.5, 1, 4], "job": list("pqp"), "b": [1, 1, 2], "c": [1, None, 3]})
+    encoder = FrameEncoder().fit(frame)
+    names = ["a", "job=p", "job=q", "b", "c", "c is missing"]
+    assert encoder.get_feature_names_out().tolist() == names
+    assert encoder.source_columns_.tolist() == [0, 1, 1, 2, 3, 3]
+    with pytest.warns(UserWarning, match="'many' is not a number"):
+        new = encoder.transform(pd.DataFrame([["many", "q", "7", 5]], columns=frame.columns))
+    assert new.tolist() == [[1, 0, 1, 7, 5, 0]]
