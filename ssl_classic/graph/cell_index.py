@@ -8,7 +8,8 @@ thorough search of a sample says how many cells and candidates the data needs.
 import numpy as np
 
 from ..arrays import Array, Sparse, membership, row_blocks, row_norms
-from ..solvers.compiled import aligned, below, compiled, load, lowest_bit, shifted, store, tagged
+from ..solvers import compiled as simd
+from ..solvers.compiled import Lanes, below, compiled, load, lowest_bit, shifted, store, tagged
 from ..solvers.products import times, transposed_times
 from ..solvers.threads import for_each, in_threads
 
@@ -18,7 +19,7 @@ LOSS = 0.0075
 MAX_PROBES = 48
 #: Candidates are sorted keys, as doubles whose spare bits hold the row's number plus 1.
 ROW_BITS = 2**29 - 1
-EIGHT, TILE = (0,) * 8, (0,) * 32
+EIGHT = (0,) * 8
 
 
 class CellIndex:
@@ -55,24 +56,12 @@ class CellIndex:
         return indices, distances
 
     def _find(self, Z: Array, n_probes: int, n_candidates: int) -> Array:
-        probes, lists = _nearest(Z, self._centers, n_probes), _empty_lists(len(Z), n_candidates)
-        # The nearest cell goes first: it gives a distance bound that few later rows pass.
-        for cells in (probes[:, :1], probes[:, 1:]):
-            askers = Sparse(membership(cells.ravel(), len(self._centers)))
-            _scan(
-                Z,
-                askers.indices // cells.shape[1],
-                askers.indptr,
-                *self._tiles,
-                lists,
-                n_candidates,
-            )
-        return _rows_in(lists, n_candidates)
+        return _search(self._tiles, Z, _nearest(Z, self._centers, n_probes), n_candidates)
 
     def _calibrate(self, k: int) -> tuple[int, int]:
         """Search a sample with the greatest effort, and see how much of it was needed."""
         Z, n_cells = self._projected[self._trials], len(self._centers)
-        rows = self._find(Z, min(MAX_PROBES, n_cells), 20 * k)
+        rows = self._find(Z, min(MAX_PROBES, n_cells), 150 + 6 * k)
         ranks = np.argsort(_squared_distances(self._X, self._trials, self._X, rows))[:, :k]
         cells = self._cell[np.take_along_axis(rows, ranks, axis=1)]
         cell_ranks = np.take_along_axis(
@@ -112,35 +101,31 @@ def _k_means(X: Array, n_cells: int) -> Array:
 def _nearest(Q: Array, points: Array, count: int) -> Array:
     """Return each query's nearest few of a small set of points."""
     tiles = _tiles(points, row_norms(points, squared=True), np.zeros(len(points), np.int32), 1)
+    blocks = [Q[rows] for rows in row_blocks(len(Q), 1, 1024)]
+    found = in_threads(lambda q: _search(tiles, q, np.zeros((len(q), 1), np.int32), count), blocks)
+    return np.vstack(list(found))
 
-    def search(rows: slice) -> Array:
-        m = len(Q[rows])
-        lists, askers = _empty_lists(m, count), np.arange(m, dtype=np.int32)
-        _scan(Q[rows], askers, np.array([0, m], np.int32), *tiles, lists, count)
-        return _rows_in(lists, count)
 
-    return np.vstack([*in_threads(search, row_blocks(len(Q), 1, 1024))])
+def _search(tiles: tuple[Array, ...], Q: Array, probes: Array, count: int) -> Array:
+    """Return each query's ``count`` best rows in the cells that it probes, or -1 for too few."""
+    lists, lanes = simd.aligned((len(Q), count + -count % 8), float), (0,) * tiles[1].shape[1]
+    lists[:] = 2.0**127
+    # The nearest cell goes first: it gives a distance bound that few later rows pass.
+    for cells in filter(np.size, (probes[:, :1], probes[:, 1:])):
+        askers = Sparse(membership(cells.ravel(), len(tiles[0]) - 1))
+        _scan(lanes, tiles, Q, askers.indices // cells.shape[1], askers.indptr, lists, count)
+    return (lists[:, :count].view(np.int64) & ROW_BITS).astype(np.int32) - 1
 
 
 def _tiles(Z: Array, squares: Array, cell: Array, n_cells: int) -> tuple[Array, ...]:
-    """Return each cell's first tile, and the tiles' 32 rows, their |z|^2 / 2 and their features."""
-    sizes, order = np.bincount(cell, minlength=n_cells), np.argsort(cell)
-    rows = np.insert(order, np.repeat(np.cumsum(sizes), -sizes % 32), -1).reshape(-1, 32)
-    tiles = aligned((len(rows), Z.shape[1], 32), np.float32)
+    """Return each cell's first tile, and the tiles' rows, their |z|^2 / 2 and their features."""
+    sizes, width = np.bincount(cell, minlength=n_cells), simd.WIDTH
+    gaps = np.repeat(np.cumsum(sizes), -sizes % width)
+    rows = np.insert(np.argsort(cell), gaps, -1).reshape(-1, width)
+    tiles = simd.aligned((len(rows), Z.shape[1], width), np.float32)
     for_each(lambda b: np.copyto(tiles[b], Z[rows[b]].swapaxes(1, 2)), row_blocks(len(rows), 1, 64))
     halves = np.where(rows < 0, np.inf, squares[rows] / 2)
-    return np.append(0, np.cumsum(-(-sizes // 32))), rows, halves, tiles
-
-
-def _empty_lists(n: int, count: int) -> Array:
-    """Each list is a whole number of vectors, and each vector a cache line."""
-    lists = aligned((n, count + -count % 8), float)
-    lists[:] = 2.0**127
-    return lists
-
-
-def _rows_in(lists: Array, count: int) -> Array:
-    return (lists[:, :count].view(np.int64) & ROW_BITS).astype(np.int32) - 1
+    return np.append(0, np.cumsum(-(-sizes // width))), rows, halves, tiles
 
 
 @compiled(inline="always")
@@ -157,36 +142,35 @@ def _insert(lists: Array, i: int, key: float, row: int) -> None:
 
 @compiled()
 def _scan(
+    lanes: Lanes,
+    cells: tuple[Array, ...],
     Q: Array,
     askers: Array,
     first_asker: Array,
-    first_tile: Array,
-    rows: Array,
-    halves: Array,
-    tiles: Array,
     lists: Array,
     count: int,
 ) -> None:
     """Offer each cell's rows to its askers, by the key |z|^2 / 2 - q . z, four askers at a time."""
-    d, keys = Q.shape[1], np.empty(4 * 32, np.float32)
+    (first_tile, rows, halves, tiles), d, width = cells, Q.shape[1], len(lanes)
+    keys = np.empty(4 * width, np.float32)
     for cell in range(len(first_tile) - 1):
         last = first_asker[cell + 1] - 1
         for tile in range(first_tile[cell], first_tile[cell + 1]):
             for a in range(first_asker[cell], last + 1, 4):
                 i, j = askers[a], askers[min(a + 1, last)]
                 k, l = askers[min(a + 2, last)], askers[min(a + 3, last)]
-                t = u = v = w = load(halves, 32 * tile, TILE)
+                t = u = v = w = load(halves, width * tile, lanes)
                 for f in range(d):
-                    z = load(tiles, 32 * (tile * d + f), TILE)
+                    z = load(tiles, width * (tile * d + f), lanes)
                     t, u, v, w = t - z * Q[i, f], u - z * Q[j, f], v - z * Q[k, f], w - z * Q[l, f]
                 for p, vector in enumerate((t, u, v, w)):
-                    store(keys, 32 * p, vector)
+                    store(keys, width * p, vector)
                 for p in range(min(4, last + 1 - a)):
                     i = askers[a + p]
-                    better = below(load(keys, 32 * p, TILE), lists[i, count - 1])
+                    better = below(load(keys, width * p, lanes), lists[i, count - 1])
                     while better:
                         lane, better = lowest_bit(better), better & (better - 1)
-                        _insert(lists, i, keys[32 * p + lane], rows[tile, lane])
+                        _insert(lists, i, keys[width * p + lane], rows[tile, lane])
 
 
 @compiled(fastmath={"reassoc", "contract"})

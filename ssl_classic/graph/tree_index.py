@@ -41,10 +41,8 @@ def _grow(X: Array, order: Array) -> tuple[Array, Array]:
 
     Returns each node's (first row, end of rows, first child or 0), and its box's two corners.
     """
-    nodes, boxes = (
-        np.zeros((len(X) // 4 + 2, 3), np.int64),
-        np.empty((len(X) // 4 + 2, 2, X.shape[1])),
-    )
+    nodes = np.zeros((len(X) // 4 + 2, 3), np.int64)
+    boxes = np.empty((len(nodes), 2, X.shape[1]))
     nodes[0, 1], node, n_nodes = len(X), 0, 1
     while node < n_nodes:
         start, stop, axis, widest = nodes[node, 0], nodes[node, 1], 0, 0.0
@@ -76,12 +74,8 @@ def _search(
     tree: tuple[Array, ...], Q: Array, rows: Array, found: tuple[Array, Array], leaves: Array
 ) -> None:
     """Fill the ``rows`` of ``found`` for some leaves of the queries' own tree."""
-    (nodes, boxes, X, order), (indices, distances), d, k = (
-        tree,
-        found,
-        Q.shape[1],
-        found[0].shape[1],
-    )
+    (nodes, boxes, X, order), (indices, distances) = tree, found
+    d, k = Q.shape[1], indices.shape[1]
     group, best, stack = np.empty((d, LEAF)), np.empty((k, LEAF)), np.empty(len(nodes), np.int64)
     mask = 2 ** int(np.log2(len(X)) + 1) - 1
     tiny = load(np.full(LEAF, 1e-300), 0, LANES)  # a zero with a tag would be subnormal, and slow
@@ -103,9 +97,9 @@ def _search(
             if child:
                 lead = 0.0  # how much nearer the second child's box is
                 for f in range(d):
-                    q0 = Q[start, f]
-                    lead += (q0 - min(max(q0, boxes[child, 0, f]), boxes[child, 1, f])) ** 2
-                    lead -= (q0 - min(max(q0, boxes[child + 1, 0, f]), boxes[child + 1, 1, f])) ** 2
+                    x = Q[start, f]
+                    lead += (x - min(max(x, boxes[child, 0, f]), boxes[child, 1, f])) ** 2
+                    lead -= (x - min(max(x, boxes[child + 1, 0, f]), boxes[child + 1, 1, f])) ** 2
                 stack[top], stack[top + 1], top = child + (lead <= 0), child + (lead > 0), top + 2
                 continue
             for i in range(nodes[node, 0], nodes[node, 1]):

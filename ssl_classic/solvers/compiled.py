@@ -12,14 +12,17 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
+from llvmlite import binding, ir
+from numba import config, njit, types
 from numba.extending import intrinsic, models, overload, register_model
 
 from ..arrays import Array
 
 #: A tuple as long as a vector. Its length is part of its type, so the compiler knows it.
 Lanes: TypeAlias = tuple[int, ...]
+_FEATURES = config.CPU_FEATURES or binding.get_host_cpu_features().flatten()
+#: The single-precision lanes of two registers. Four such vectors keep the processor busy.
+WIDTH = 32 if "+avx512f" in _FEATURES else 16
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -6,6 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.preprocessing import normalize
 
 from ssl_classic.graph import NeighborSearch, neighbors
+from ssl_classic.solvers import compiled
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
@@ -88,3 +91,12 @@ def test_the_compiled_tree_is_exact(kind, d, monkeypatch):
         assert_allclose(np.take_along_axis(D, found.indices, axis=1), expected, atol=1e-12)
         assert_allclose(found.distances * search.unit, expected, atol=1e-12)
         assert np.diff(np.sort(found.indices)).all()
+
+
+def test_an_index_can_move_to_a_processor_with_other_vectors(monkeypatch):
+    monkeypatch.setattr(neighbors, "EXACT_ROWS", 400)
+    X = np.random.default_rng(0).normal(size=(600, 12))
+    search = NeighborSearch(X)
+    expected = search.query(X[:50], 5).indices
+    monkeypatch.setattr(compiled, "WIDTH", 48 - compiled.WIDTH)
+    assert_array_equal(pickle.loads(pickle.dumps(search)).query(X[:50], 5).indices, expected)

@@ -19,7 +19,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Matrix, Seed, Sparse, Table, canonical_order, dense, row_norms
+from ...arrays import (
+    Array,
+    Matrix,
+    Seed,
+    Sparse,
+    Table,
+    canonical_order,
+    dense,
+    row_blocks,
+    row_norms,
+)
 from ...base import IterativeClassifier, Step, Steps
 from ...base.estimator import label_weights
 from ...class_shares import equalize_mass, fit_share_temperature, impose_shares
@@ -242,7 +252,8 @@ class SmoothMLP(GraphEstimator, IterativeClassifier):
         return Penalties(lam, self.layer, mu, q, self.alpha)
 
     def _predict_scores(self, X: Matrix) -> Array:
-        return softmax(forward(self.weights_, X.astype(float, copy=False))[1])
+        blocks = (X[rows].astype(float) for rows in row_blocks(X.shape[0], 1, 4096))
+        return np.vstack([softmax(forward(self.weights_, block)[1]) for block in blocks])
 
     def _check_parameters(self) -> None:
         check_choice("layer", self.layer, ["output", "hidden"])

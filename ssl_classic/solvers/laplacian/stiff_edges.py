@@ -36,8 +36,8 @@ def _weakest_links(W: Sparse, anchor: Array) -> Array:
     """The best paths are those of the maximum spanning tree, rooted in an extra node."""
     n = len(anchor)
     to_root = sparse.csr_array(np.minimum(anchor, np.finfo(float).max)[None])
-    graph = Sparse(sparse.vstack([sparse.tril(W, format="csr"), to_root]))
-    graph.resize((n + 1, n + 1))
+    rows = sparse.vstack([sparse.tril(W, format="csr"), to_root], format="csr")
+    graph = Sparse((rows.data, rows.indices, rows.indptr), (n + 1, n + 1))
     # Before SciPy 1.17 the spanning tree takes only 32-bit indices.
     graph.indices, graph.indptr = sparse.safely_cast_index_arrays(graph, np.int32)
     tree = -csgraph.minimum_spanning_tree(-graph)
