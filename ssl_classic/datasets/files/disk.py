@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -83,8 +84,13 @@ def read_lines(path: FilePath, encoding: str | None = None) -> tuple[pa.Array, s
         raise FileError(path, f"line {line}", cause) from None
     except LookupError:
         raise FileError(path, None, f"there is no encoding called {encoding!r}.") from None
-    lines = text.removeprefix("\ufeff").encode().splitlines(keepends=True)
-    return pa.array(lines or [b"\n"], pa.large_string()), encoding
+    # The lines are slices of one buffer. A string for each would take three times the memory.
+    codes = np.frombuffer(text.removeprefix("\ufeff").encode() or b"\n", np.uint8)
+    controls = np.flatnonzero(codes[:-1] <= ord("\r"))
+    this, after = codes[controls], codes[controls + 1]
+    ends = controls[(this == ord("\n")) | ((this == ord("\r")) & (after != ord("\n")))]
+    buffers = pa.py_buffer(np.r_[0, ends + 1, len(codes)]), pa.py_buffer(codes)
+    return pa.LargeStringArray.from_buffers(len(ends) + 1, *buffers), encoding
 
 
 def as_plain_text(cell: Any) -> Any:
