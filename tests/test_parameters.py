@@ -4,10 +4,10 @@ from sklearn.base import clone
 
 from ssl_classic import SoftmaxRegression
 from ssl_classic.graph import KNNGraph
-from ssl_classic.preprocessing import AutoScaler
+from ssl_classic.preprocessing import AutoScaler, FrameEncoder
 
 
-@pytest.mark.parametrize("model", [KNNGraph(), AutoScaler(), SoftmaxRegression()])
+@pytest.mark.parametrize("model", [KNNGraph(), AutoScaler(), FrameEncoder(), SoftmaxRegression()])
 def test_dask_tells_two_fits_with_the_same_parameters_apart(model):
-    first, second = (clone(model).fit([[0.0], [1.0], [x]], [0, 1, 1]) for x in (2.0, 5.0))
+    first, second = (clone(model).fit([[0.0], [x], [9.0]], [0, 1, 1]) for x in (2.0, 5.0))
     assert tokenize(first) == tokenize(first) != tokenize(second)

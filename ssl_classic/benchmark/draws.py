@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import sklearn  # loads datasets on first use
-from scipy import sparse
 from sklearn.utils import indexable
 
-from ..arrays import Array, Table, count_rows
+from ..arrays import Array, Sparse, Table, count_rows, is_sparse
 from ..datasets.book import BOOK_NAMES, load_benchmark
 from ..datasets.dataset import Dataset
 from ..datasets.generators import SHAPES, make_problem
@@ -77,11 +76,11 @@ def _as_dataset(data: Any) -> Dataset:
 def without_empty_columns(data: Dataset) -> Dataset:
     """Drop a sparse X's empty columns. With hashed features there can be billions of them."""
     X = data.X
-    if not sparse.issparse(X) or data.is_graph or X.shape[1] <= X.nnz:
+    if not is_sparse(X) or data.is_graph or X.shape[1] <= X.nnz:
         return data
-    X = sparse.csr_array(X)
+    X = Sparse(X)
     columns = np.unique(X.indices, return_inverse=True)[1].astype(X.indptr.dtype)
-    return replace(data, X=sparse.csr_array((X.data, columns, X.indptr)))
+    return replace(data, X=Sparse((X.data, columns, X.indptr)))
 
 
 def default_protocol(data: Dataset) -> tuple[int, int, float]:

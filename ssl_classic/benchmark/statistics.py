@@ -120,7 +120,7 @@ def rank_tests(
     can_test = k > 2 and ranks.std(axis=1).any()
     return RankTests(
         ranks.mean().sort_values(),
-        stats.friedmanchisquare(*ranks.to_numpy().T).pvalue if can_test else np.nan,
+        float(stats.friedmanchisquare(*ranks.to_numpy().T).pvalue) if can_test else np.nan,
         stats.studentized_range.ppf(confidence, k, np.inf) * np.sqrt(k * (k + 1) / (12 * N)),
         _holm(wilcoxon),
     )

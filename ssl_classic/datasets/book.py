@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 import scipy  # loads io on first use
-from scipy import sparse
 from sklearn.preprocessing import OneHotEncoder
 
-from ..arrays import Array, Table
+from ..arrays import Array, Sparse, Table, is_sparse
 from ..hiding import hide_labels
 from ..parameters import check_choice, check_integer
 from .dataset import Dataset
@@ -51,7 +50,7 @@ def load_benchmark(name: str, n_labeled: int = 100, split: int = 0) -> Dataset:
     check_choice(f"n_labeled for {name}", n_labeled, _official_sizes(name))
     contents = _read(f"data{BOOK_NAMES.index(name) + 1}.mat")
     X = OneHotEncoder().fit_transform(contents["T"]) if "T" in contents else contents["X"]
-    X = sparse.csr_array(X, dtype=float) if sparse.issparse(X) else np.ascontiguousarray(X, float)
+    X = Sparse(X).astype(float) if is_sparse(X) else np.ascontiguousarray(X, float)
     y_true = np.unique(contents["y"].ravel(), return_inverse=True)[1]
     return _draw(name, X, y_true, split, n_labeled)
 

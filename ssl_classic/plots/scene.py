@@ -87,7 +87,7 @@ class Scene:
             nearest = KDTree(self.points[drawn]).query(places, range(1, count + 1))[1]
             X = self.X.tocsr() if is_sparse(self.X) else self.X
             on_rows = np.asarray(function(take_rows(X, drawn)), dtype=float)
-            values = sum(on_rows[rows] for rows in nearest.T) / count
+            values = np.asarray(sum(on_rows[rows] for rows in np.transpose(nearest))) / count
             return gaussian_filter(np.reshape(values, (RESOLUTION, RESOLUTION, -1)), 2, axes=(0, 1))
         rows = places @ self.axes
         if hasattr(self.X, "columns"):

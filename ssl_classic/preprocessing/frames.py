@@ -8,19 +8,19 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..arrays import Array, Table, is_polars
-from ..parameters import check_integer
+from ..parameters import Parameterized, check_integer
 from .columns import FEW_LEVELS, PARSERS, Column, column_kinds, read_as
 from .notation import distinct_texts
 from .text import TextVectorizer
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class FrameEncoder(TransformerMixin, BaseEstimator):
+class FrameEncoder(TransformerMixin, Parameterized):
     """Encode numbers, categories, dates and free text as one dense matrix with no missing value.
 
     A missing or infinite number becomes the median, beside a column that marks it. Categories are
