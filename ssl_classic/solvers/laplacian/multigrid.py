@@ -24,13 +24,14 @@ from .system import cholesky, contracted
 COARSEST_NODES = 300
 #: A pass over this many edges repays two threads.
 THREAD_EDGES = 400_000
+#: A level takes two steps once it has this many times fewer edges than the last one that did.
+SHRINK = 5
 
 
 class Multigrid:
     """One level, which holds the coarser ones. Dense arrays are in C order.
 
-    A level takes two steps of conjugate gradients, not one, if it has no more edges than its
-    ``budget``. So the work shrinks from level to level.
+    With no more edges than its ``budget`` it takes two steps of conjugate gradients, else one.
     """
 
     def __init__(self, W: Sparse, ground: Array, budget: float = 0) -> None:
@@ -41,7 +42,7 @@ class Multigrid:
             self._group = _aggregate(W.indptr, W.indices, W.data, ground)
             coarse_ground = np.bincount(self._group, ground)
             coarse_ground[0] = coarse_ground[0] or 1
-            budget = W.nnz / 5 if self._n_steps == 2 or not budget else budget
+            budget = W.nnz / SHRINK if self._n_steps == 2 or not budget else budget
             self._coarse = Multigrid(contracted(W, self._group), coarse_ground, budget)
             self._halves, self._border = _halves(W)
 
@@ -105,8 +106,8 @@ def _aggregate(indptr: Array, indices: Array, weights: Array, ground: Array) -> 
     for i in range(n):
         for p in range(indptr[i], indptr[i + 1]):
             degree[i] += weights[p]
-            if weights[p] > top[i]:
-                top[i], partner[i] = weights[p], indices[p]
+            partner[i] = indices[p] if weights[p] > top[i] else partner[i]
+            top[i] = max(top[i], weights[p])
         group[i] = 0 if ground[i] >= degree[i] else -1
     for i in range(n):  # a node founds a group if those who would join have half of its degree
         if group[i] < 0:
