@@ -1,4 +1,4 @@
-"""Flexible conjugate gradients (Notay 2000) for several right-hand sides at once."""
+"""Flexible conjugate gradients for several right-hand sides at once."""
 
 from collections.abc import Callable, Iterator
 

@@ -1,4 +1,4 @@
-"""Aggregation multigrid (Notay 2010) for A X = B, where A = diag(ground) + L.
+"""Aggregation multigrid for A X = B, where A = diag(ground) + L.
 
 A Gauss-Seidel sweep removes the part of the error that varies along strong edges. What is left is
 nearly constant on small groups of nodes, and is solved for on the graph of those groups, in the
