@@ -157,15 +157,12 @@ class PositiveUnlabeled(WrapperMixin, SemiSupervisedClassifier):
         groups = order[is_labeled[order]], order[~is_labeled[order]]
         self._members, held_out = [], np.ones((n, self.n_estimators), bool)
         for i, member_seed in enumerate(rng.integers(2**31, size=self.n_estimators).tolist()):
-            P, U = (
-                np.delete(g, slice(i % N_FOLDS, None, N_FOLDS)) if len(g) > 1 else g for g in groups
-            )
+            fold = slice(i % N_FOLDS, None, N_FOLDS)
+            P, U = (np.delete(rows, fold) if len(rows) > 1 else rows for rows in groups)
             size = math.ceil(self.sample_ratio_ * len(P)) if self.sample_ratio_ else len(U)
             rows = np.append(P, rng.permutation(U)[:size])
-            member = trainer.fit(rows, is_labeled[rows].astype(int), seed=member_seed)
-            self._members.append(member)
+            self._members.append(trainer.fit(rows, 1 * is_labeled[rows], seed=member_seed))
             held_out[rows, i] = False
-
         self._offset = np.log(min(1, size / len(U)))  # the odds of a label among all rows
 
         S = S_0 = self._member_scores(phi)
@@ -209,9 +206,7 @@ class PositiveUnlabeled(WrapperMixin, SemiSupervisedClassifier):
         return expit(logit(s) + self._offset)
 
     def _member_scores(self, phi: Table) -> Array:
-        return np.column_stack(
-            [member.scores(phi, score_kind(member))[:, 1] for member in self._members]
-        )
+        return np.column_stack([h.scores(phi, score_kind(h))[:, 1] for h in self._members])
 
     def _predict_scores(self, X: Table) -> Array:
         s = self._member_scores(self._features.apply(X) if self._features else X).mean(axis=1)
@@ -231,28 +226,20 @@ class PositiveUnlabeled(WrapperMixin, SemiSupervisedClassifier):
         classes, codes = encode_labels(y)
         check_consistent_length(range(n_rows), codes)
         self.labeled_, self._positive = codes != UNLABELED, 1
-        if len(classes) > 2:
-            raise ValueError(
-                f"Only binary classification is supported; y has {len(classes)} classes."
-            )
-        if (
-            np.sum(codes == len(classes) - 1) < 2
-            or not len(classes)
-            or (len(classes) == 1 and self.labeled_.all())
-        ):
+        if (K := len(classes)) > 2:
+            raise ValueError(f"Only binary classification is supported; y has {K} classes.")
+        if not K or np.sum(codes == K - 1) < 2 or (K == 1 and self.labeled_.all()):
             raise ValueError(
                 "y needs two or more labels of one class, and NaN in the other rows, "
                 f"but {self.labeled_.sum()} of its {n_rows} rows are labeled."
             )
         self.positive_class_ = name = classes.tolist()[-1]
-        if len(classes) == 1:
+        if K == 1:
             other = self.negative_class
             if other is None:
                 other = f"not {name}" if isinstance(name, str) else type(name)(not name)
             if isinstance(other, str) != isinstance(name, str) or other == name:
-                raise ValueError(
-                    f"negative_class must be another name like {name!r}, got {other!r}."
-                )
+                raise ValueError(f"negative_class must be a name like {name!r}, got {other!r}.")
             classes = encode_labels([name, other, None]).classes
             self._positive = int(name > other)
             codes = np.where(self.labeled_, self._positive, UNLABELED)
@@ -281,9 +268,8 @@ class PositiveUnlabeled(WrapperMixin, SemiSupervisedClassifier):
         check_real("smoothing", self.smoothing_, 0, 0.99, "[]")
 
     def _inner(self) -> Any:
-        if self.estimator is None:
-            return SoftmaxRegression(C=3, tol=1e-5, preprocessing=None)
-        return self.estimator
+        default = SoftmaxRegression(C=3, tol=1e-5, preprocessing=None)
+        return default if self.estimator is None else self.estimator
 
     def _takes_any_X(self) -> bool:
         return self.estimator is not None

@@ -132,7 +132,7 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
         self.votes_ = count_votes(clusters, codes, K, weights)
         # Noise is cluster -1, so it reads the extra last row, as will clusters new at prediction.
         votes, noise = np.vstack([self.votes_, np.zeros(K)]), clusters < 0
-        is_reached = votes.any(axis=1)[clusters] | self.labeled_
+        is_reached = (votes.sum(axis=1) > 0)[clusters] | self.labeled_
         self.unreached_ = np.flatnonzero(~is_reached)
 
         def nearest_to_center(chosen: Array, among: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_array
 
-from ...arrays import Array, Matrix, Table, is_sparse, membership
+from ...arrays import Array, Matrix, Sparse, Table, is_sparse, membership
 
 
 def as_matrix(V: Table) -> Matrix:
@@ -16,7 +16,7 @@ def as_matrix(V: Table) -> Matrix:
 
 def centers(V: Table, clusters: Array, chosen: Array) -> Matrix:
     """Return the mean row of each of the ``chosen`` clusters."""
-    V, members = as_matrix(V), membership(clusters + 1).tocsr()[chosen + 1]
+    V, members = as_matrix(V), Sparse(membership(clusters + 1))[chosen + 1]
     return (members / members.sum(axis=1)[:, None]).astype(V.dtype) @ V
 
 

@@ -103,12 +103,8 @@ class SeededKMeans(IterativeClassifier):
         squares, classes = weights @ row_norms(X, squared=True), codes
         n_varying, variance = max(1, np.count_nonzero(np.subtract(*column_extremes(X)))), 0.0
         for _ in range(self.max_iter):
-            self.cluster_centers_, self._bias, previous = (
-                means,
-                variance * (log_q - log_q.mean()),
-                classes,
-            )
-            classes = self._predict_scores(X).argmax(axis=1)
+            self.cluster_centers_, self._bias = means, variance * (log_q - log_q.mean())
+            classes, previous = self._predict_scores(X).argmax(axis=1), classes
             if self.constrained:
                 classes[seeds] = codes[seeds]
             means = class_means(X, classes, weights, means)

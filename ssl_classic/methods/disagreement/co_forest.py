@@ -19,10 +19,10 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from sklearn.utils import Tags
 
-from ...arrays import Array, Seed, Table, column_order, is_sparse
+from ...arrays import Array, Table, column_order, is_sparse
 from ...class_shares import round_to_counts
 from ...parameters import check_integer, check_real
-from .committee import Committee, FitState, Update, Updates
+from .committee import Committee, FitState, Updates
 
 
 def tally(votes: Array, n_classes: int) -> Array:
@@ -83,16 +83,12 @@ class CoForest(Committee):
     array([0, 0, 0, 0, 1, 1, 1, 1])
     """
 
-    estimator: Any = None
     n_estimators: int = 100
     _: KW_ONLY
     threshold: float = 0.5
     stratify: bool = True
     class_shares: Table = None
-    max_iter: int = 50
     preprocessing: Any = "auto"
-    random_state: Seed = None
-    verbose: bool = False
 
     _algorithm = "Co-Forest (Li and Zhou 2007)"
     _published = {
@@ -110,12 +106,13 @@ class CoForest(Committee):
     def _takes_any_X(self) -> bool:
         return False
 
-    def _inputs(self, X: Table, codes: Array | None = None) -> list[Table]:
-        if codes is not None:
-            check_integer("n_estimators", self.n_estimators, 2)
-            check_real("threshold", self.threshold, 0, 1)
-            self.columns_ = column_order(X)
-            self.class_shares_ = self._settle_shares(X, codes) if self.stratify else None
+    def _prepare(self, X: Table, codes: Array) -> None:
+        check_integer("n_estimators", self.n_estimators, 2)
+        check_real("threshold", self.threshold, 0, 1)
+        self.columns_ = column_order(X)
+        self.class_shares_ = self._settle_shares(X, codes) if self.stratify else None
+
+    def _inputs(self, X: Table) -> list[Table]:
         X = X[:, self.columns_].astype(np.float32)
         if is_sparse(X):  # trees take no other indices
             X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
@@ -134,11 +131,13 @@ class CoForest(Committee):
         tags.input_tags.allow_nan = False
         return tags
 
-    def _updates(self, state: FitState) -> Updates:
+    def _updates(self, X: Table, state: FitState) -> Updates:
         L, U, N, K = state.labeled, state.pool, self.n_estimators, len(self.classes_)
         errors, weights = np.full(N, 0.5), np.full(N, min(len(U) / 10, 100))
         while True:
-            out_of_bag = np.where(state.in_bag, -1, [state.votes(i, L) for i in range(N)])
+            out_of_bag = np.where(
+                self.in_bag_[:, L], -1, [self._votes(state, i, L) for i in range(N)]
+            )
             out_of_bag_counts, votes, updates = tally(out_of_bag, K), None, {}
             for i in range(N):
                 guess, confidence = verdict(out_of_bag_counts, out_of_bag[i])
@@ -147,12 +146,12 @@ class CoForest(Committee):
                 if e >= errors[i]:
                     continue
                 if votes is None:
-                    counts = tally(votes := np.array([state.votes(j) for j in range(N)]), K)
+                    counts = tally(votes := np.array([self._votes(state, j) for j in range(N)]), K)
                 rows = state.rng.permutation(U)[: math.ceil(budget / e - 1)] if e else U
                 guess, confidence = verdict(counts[rows], votes[i, rows])
                 sure = confidence > self.threshold
                 if sure.sum() > weights[i] and e * confidence[sure].sum() < budget:
-                    updates[i] = Update(rows[sure], guess[sure], confidence[sure])
+                    updates[i] = rows[sure], guess[sure], confidence[sure]
                     errors[i], weights[i] = e, confidence[sure].sum()
             if not updates:
                 return

@@ -24,20 +24,18 @@ MAX_LABELS = 50_000
 
 
 class Learner:
-    """A k-NN regressor, which keeps the neighbours of the ``candidates`` and of theirs up to date.
+    """A k-NN regressor, which keeps the neighbours of the ``queue`` and of theirs up to date.
 
     Rows are numbered as in X. No other row's neighbours enter Delta.
     """
 
-    def __init__(
-        self, X: Array, y: Array, known: Array, candidates: Array, k: int, p: float
-    ) -> None:
+    def __init__(self, X: Array, y: Array, known: Array, queue: Array, k: int, p: float) -> None:
         self.X, self.y, self.known, self.p = X, y.copy(), known, p
         k = min(k, len(known))
         self.neighbors, self.distances = np.zeros((len(X), k), int), np.zeros((len(X), k))
-        self._search(candidates)
-        self._search(around := np.unique(self.neighbors[candidates]))
-        self.tracked = np.concatenate([candidates, around])
+        self._search(queue)
+        self._search(around := np.unique(self.neighbors[queue]))
+        self.tracked = np.concatenate([queue, around])
 
     def best_of(self, pool: Array) -> tuple[int, float] | None:
         """Return the row of the pool with the largest Delta, and its value, if Delta > 0."""

@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from ...arrays import Array, Seed, Table, column_order, lead, take_rows
+from ...arrays import Array, Table, column_order, lead, take_rows
 from ...base import seeded_clone
 from ...class_shares import check_shares, estimate_class_shares
 from ...labels import UNLABELED, class_counts, with_nan
 from ...parameters import check_choice, check_integer, check_real
 from ...preprocessing.scaling import AutoScaler
 from ...pseudo_labels import Curriculum, Selection, TopK, select
-from .committee import Committee, FitState, Update, Updates
+from .committee import Committee, FitState, Updates
 
 
 def split_columns(X: Table) -> list[Any]:
@@ -95,7 +95,6 @@ class CoTraining(Committee):
     ['a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    estimator: Any = None
     views: Any = None
     _: KW_ONLY
     add_whole: bool = True
@@ -103,20 +102,11 @@ class CoTraining(Committee):
     veto: bool = True
     pool_size: int | None = None
     class_shares: Table = None
-    max_iter: int = 50
     tol: float = 0.01
-    random_state: Seed = None
-    verbose: bool = False
 
     _algorithm = "co-training (Blum and Mitchell 1998)"
-    _published = {
-        "selection": TopK(1, per_class=True),
-        "add_whole": False,
-        "veto": False,
-        "pool_size": 75,
-        "max_iter": 30,
-        "tol": 0,
-    }
+    _published = {"selection": TopK(1, per_class=True), "add_whole": False, "veto": False}
+    _published |= {"pool_size": 75, "max_iter": 30, "tol": 0}
     _accepts_sparse = True
     _why_nothing = "the selection passed no row. Loosen the rule."
 
@@ -127,40 +117,36 @@ class CoTraining(Committee):
         rule = Curriculum() if self.selection is None else self.selection
         return super()._default_parts() | {"selection": rule}
 
-    def _inputs(self, X: Table, codes: Array | None = None) -> list[Table]:
-        if codes is not None:
-            self.class_shares_ = check_shares("class_shares", self.class_shares, len(self.classes_))
-            check_real("tol", self.tol, 0, 1)
-            check_choice("add_whole", self.add_whole, [False, True])
-            check_choice("veto", self.veto, [False, True])
-            if self.pool_size is not None:
-                check_integer("pool_size", self.pool_size)
-            if (views := self.views) is None:
-                views = split_columns(X) + [slice(None)] * self.add_whole
-            if not isinstance(views, list | tuple) or len(views) < 2:
-                raise ValueError(f"views must be a list of two or more views, got {views!r}.")
-            self.views_ = [
-                seeded_clone(view, self.random_state_).fit(X) if hasattr(view, "fit") else view
-                for view in views
-            ]
+    def _prepare(self, X: Table, codes: Array) -> None:
+        self.class_shares_ = check_shares("class_shares", self.class_shares, len(self.classes_))
+        check_real("tol", self.tol, 0, 1)
+        check_choice("add_whole", self.add_whole, [False, True])
+        check_choice("veto", self.veto, [False, True])
+        check_integer("pool_size", 1 if self.pool_size is None else self.pool_size)
+        if (views := self.views) is None:
+            views = split_columns(X) + [slice(None)] * self.add_whole
+        if not isinstance(views, list | tuple) or len(views) < 2:
+            raise ValueError(f"views must be a list of two or more views, got {views!r}.")
+        seed = self.random_state_
+        self.views_ = [seeded_clone(v, seed).fit(X) if hasattr(v, "fit") else v for v in views]
+
+    def _inputs(self, X: Table) -> list[Table]:
         return [take_view(X, view) for view in self.views_]
 
     def _first_rows(self, codes: Array, rng: np.random.Generator) -> Array:
         return np.arange(len(codes))
 
-    def _updates(self, state: FitState) -> Updates:
-        rule, K, V = self._default_parts()["selection"], len(self.classes_), len(state.members)
+    def _updates(self, X: Table, state: FitState) -> Updates:
+        rule, K, V = self._default_parts()["selection"], len(self.classes_), len(self._members)
         queue, pseudo = state.rng.permutation(state.pool), np.full(len(state.codes), UNLABELED)
         held, given = np.zeros((V, K), int), class_counts(state.codes, K)
 
         def expected_sizes() -> Array:
-            if self.class_shares_ is None:
-                if self.views is None:
-                    estimate = estimate_class_shares(state.X, with_nan(state.codes))
-                else:
-                    order = np.append(state.labeled, state.pool)
-                    estimate = state.trainers[0].estimate_shares(state.codes, order)
-                self.class_shares_ = estimate
+            if self.class_shares_ is None and self.views is None:
+                self.class_shares_ = estimate_class_shares(X, with_nan(state.codes))
+            elif self.class_shares_ is None:
+                order = np.append(state.labeled, state.pool)
+                self.class_shares_ = state.trainers[0].estimate_shares(state.codes, order)
             return self.class_shares_ * len(state.pool) / V  # each view fills its part
 
         for number in count(1):
@@ -168,10 +154,10 @@ class CoTraining(Committee):
             if not len(offered):
                 return
             inputs = [take_rows(trainer.X, offered) for trainer in state.trainers]
-            scores = [member.scores(X) for member, X in zip(state.members, inputs, strict=True)]
+            scores = [h.scores(seen) for h, seen in zip(self._members, inputs, strict=True)]
             joint, every = self._combine(scores), np.arange(len(offered))
             best = np.where(lead(joint) > 0, joint.argmax(axis=1), UNLABELED)
-            for v, member in enumerate(state.members):
+            for v, member in enumerate(self._members):
                 view = state.trainers[v].candidates(member, inputs[v], every, scores[v])
                 view.round, view.expected_sizes, view.held = number, expected_sizes, held[v]
                 view.given = given
@@ -182,7 +168,7 @@ class CoTraining(Committee):
             if np.sum(pseudo[offered] != UNLABELED) <= self.tol * held.sum():
                 return
             rows = state.pool[pseudo[state.pool] != UNLABELED]
-            yield dict.fromkeys(range(V), Update(rows, pseudo[rows]))
+            yield dict.fromkeys(range(V), (rows, pseudo[rows], 1))
 
     def _combine(self, scores: list[Array]) -> Array:
         if self._score_kind != "probabilities":

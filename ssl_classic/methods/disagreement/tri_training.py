@@ -12,11 +12,10 @@ least size that allows an update.
 
 import math
 from dataclasses import KW_ONLY, dataclass
-from functools import cache
-from typing import Any
+from functools import cache, partial
 
-from ...arrays import Array, Seed, Table
-from .committee import Committee, FitState, Update, Updates
+from ...arrays import Table
+from .committee import Committee, FitState, Updates
 
 
 def update_size(e: float, last_e: float, last_size: int, n_agreed: int) -> int:
@@ -47,9 +46,8 @@ class TriTraining(Committee):
 
     Attributes
     ----------
-    estimators_ : list of three classifiers
-    n_pseudo_labels_ : ndarray of shape (3,)
-        The size of each one's last update. ``objective_history_`` has their mean by round.
+    estimators_, n_pseudo_labels_
+        The three classifiers, and the size of each one's last update.
 
     References
     ----------
@@ -62,24 +60,20 @@ class TriTraining(Committee):
     ['low', 'low', 'low', 'high', 'high', 'high']
     """
 
-    estimator: Any = None
     _: KW_ONLY
     stratify: bool = True
-    max_iter: int = 50
-    random_state: Seed = None
-    verbose: bool = False
 
     _algorithm = "tri-training (Zhou and Li 2005)"
     _published = {"stratify": False}
 
-    def _inputs(self, X: Table, codes: Array | None = None) -> list[Table]:
+    def _inputs(self, X: Table) -> list[Table]:
         return [X] * 3
 
-    def _updates(self, state: FitState) -> Updates:
+    def _updates(self, X: Table, state: FitState) -> Updates:
         L, U, errors, sizes = state.labeled, state.pool, [0.5] * 3, [0] * 3
         while True:
-            on_labels, on_all = [state.votes(i, L) for i in range(3)], cache(state.votes)
-            updates = {}
+            on_labels = [self._votes(state, i, L) for i in range(3)]
+            on_all, updates = cache(partial(self._votes, state)), {}
             for i, j, k in (0, 1, 2), (1, 0, 2), (2, 0, 1):
                 is_wrong = (on_labels[j] != state.codes[L])[on_labels[j] == on_labels[k]]
                 if not len(is_wrong) or (e := float(is_wrong.mean())) >= errors[i]:
@@ -87,7 +81,7 @@ class TriTraining(Committee):
                 agreed = U[(on_all(j) == on_all(k))[U]]
                 if size := update_size(e, errors[i], sizes[i], len(agreed)):
                     rows = agreed if size == len(agreed) else state.rng.permutation(agreed)[:size]
-                    updates[i], errors[i], sizes[i] = Update(rows, on_all(j)[rows]), e, size
+                    updates[i], errors[i], sizes[i] = (rows, on_all(j)[rows], 1), e, size
             if not updates:
                 return
             yield updates

@@ -13,6 +13,7 @@ their class shares q.
 
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,6 @@ from ...base import IterativeClassifier, Step, Steps
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.precision import in_working_precision
 from ...solvers.softmax import (
-    LinearFit,
     cross_entropy,
     fit_linear,
     linear_descent,
@@ -76,10 +76,7 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
         Of the unlabeled rows, in the order of ``classes_``. By default they are estimated.
     cap_pool : bool, default=True
         Multiply lambda by min(1, l / u).
-    annealing : sequence of float, default=(0.25, 0.5)
-        The loss is not convex, so it is first minimised at these shares of lambda.
     max_iter : int, default=1000
-        The limit on L-BFGS steps in each stage of annealing.
     tol : float, default=1e-6
         Stop when a step gains less than this share of the objective.
     preprocessing : "auto", None or transformer, default="auto"
@@ -93,7 +90,7 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
     class_shares_ : ndarray of shape (K,) or None
         None if the KL term is off.
     entropy_weight_history_ : ndarray of shape (steps,)
-        lambda at each step. The objective falls while lambda stays the same.
+        0 for the supervised start, and lambda for each later step.
 
     References
     ----------
@@ -113,14 +110,13 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
     balance_weight: float = 3.0
     class_shares: Table = None
     cap_pool: bool = True
-    annealing: tuple[float, ...] = (0.25, 0.5)
     max_iter: int = 1000
     tol: float = 1e-6
     preprocessing: Any = "auto"
     verbose: bool = False
 
     _algorithm = "minimum entropy logistic regression (Grandvalet and Bengio 2005)"
-    _published = {"balance_weight": 0, "cap_pool": False, "annealing": ()}
+    _published = {"balance_weight": 0, "cap_pool": False}
     _unlabeled_weight = "entropy_weight"
     _accepts_sparse = True
 
@@ -133,30 +129,19 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
         if u and self.balance_weight:  # from the pool's shares to those of all rows
             q = (np.bincount(given) + u * self._settle_shares(X, codes)) / (l + u)
         X = in_working_precision(X)[np.argsort(~self.labeled_, kind="stable")]
-        options: dict[str, Any] = {"n_outputs": K, "penalty": 1 / self.C, "max_iter": self.max_iter}
+        limits: dict[str, Any] = {"max_iter": self.max_iter, "tol": self.tol}
 
-        self.entropy_weight_history_ = np.empty(0)
         supervised = partial(cross_entropy, codes=given, weights=costs)
-        fit = fit_linear(X[:l], supervised, tol=self.tol, **options)
-        yield self._step(fit, 0.0)
-        for share in (*self.annealing, 1) if u else ():
-            lam = share * self.entropy_weight
-            weight = lam * min(1, l / u) if self.cap_pool else lam
-            balance = self.balance_weight * l * max(1, lam)
-            loss = partial(
-                entropy_loss, codes=given, weight=weight, balance=balance, q=q, costs=costs
-            )
-            tol = self.tol * (1 if share == 1 else 100)
-            steps = linear_descent(X, loss, start=fit[:2], tol=tol, **options)
-            for fit in steps:
-                yield self._step(fit, lam)
+        start, lam = fit_linear(X[:l], supervised, K, 1 / self.C, **limits), self.entropy_weight
+        weight = lam * l / max(l, u) if self.cap_pool else lam
+        balance = self.balance_weight * l * max(1, lam)
+        loss = partial(entropy_loss, codes=given, weight=weight, balance=balance, q=q, costs=costs)
+        descent = linear_descent(X, loss, K, 1 / self.C, start=start[:2], **limits) if u else []
+        for step, (W, b, objective, self.converged_) in enumerate(chain([start], descent)):
+            self._weights, self.entropy_weight_history_ = (W, b), lam * (np.arange(step + 1) > 0)
+            self.coef_, self.intercept_ = self._in_given_units(W, b)
+            yield Step(objective)
         return None
-
-    def _step(self, fit: LinearFit, lam: float) -> Step:
-        self._weights, self.converged_ = fit[:2], fit.converged
-        self.coef_, self.intercept_ = self._in_given_units(*self._weights)
-        self.entropy_weight_history_ = np.append(self.entropy_weight_history_, lam)
-        return Step(fit.objective)
 
     def _predict_scores(self, X: Matrix) -> Array:
         return softmax(logits(X, *self._weights))
@@ -166,6 +151,4 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
             check_real(name, getattr(self, name))
         check_real("C", self.C, ends="()")
         check_choice("cap_pool", self.cap_pool, [False, True])
-        for share in self.annealing:
-            check_real("Each share in annealing", share, 0, 1)
         check_integer("max_iter", self.max_iter)

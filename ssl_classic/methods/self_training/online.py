@@ -87,9 +87,7 @@ class OnlineClassifier(SemiSupervisedClassifier):
     References
     ----------
     Crammer, Dekel, Keshet, Shalev-Shwartz and Singer (2006). Online passive-aggressive algorithms.
-    Collins (2002). Discriminative training methods for hidden Markov models.
-    Dredze, Crammer and Pereira (2008). Confidence-weighted linear classification.
-    Gentile (2001). A new approximate maximal margin classification algorithm.
+    ``SOURCES`` names the paper of each learner.
 
     Examples
     --------
@@ -144,24 +142,21 @@ class OnlineClassifier(SemiSupervisedClassifier):
             raise ValueError(f"y holds {stranger!r}, which is not in classes={known.tolist()!r}.")
 
         labeled = np.flatnonzero(codes != UNLABELED)
-        batch = X[labeled], codes[labeled], self._costs(sample_weight, len(codes))[labeled]
-
+        labels, costs = codes[labeled], self._costs(sample_weight, len(codes))[labeled]
         if first:
             self.classes_ = known
-            self._early = None if self.preprocessor_ is None else (X[:0], codes[:0], np.empty(0))
-        if self._early is not None:
-            rows, labels, costs = zip(self._early, batch, strict=True)
-            batch = stack_rows(*rows), np.concatenate(labels), np.concatenate(costs)
-            self._preprocess(batch[0] if len(batch[1]) else X, fit_on=slice(None))
-        Z = self._preprocess(X)
-        if first or self._early is not None:
-            self._start(Z.shape[1])
-        if len(batch[1]):
-            is_whole = self._early is None and len(labeled) == len(codes)
-            rows = Z if is_whole else self._preprocess(batch[0])
-            self._learn(rows, *batch[1:], [np.arange(len(batch[1]))])
-        if self._early is not None:
-            self._early = batch if len(batch[1]) < self.n_scaling_rows else None
+            self._early: Any = X[:0], labels[:0], costs[:0]
+        if self._early is None:
+            rows = (Z := self._preprocess(X))[labeled]
+        else:  # Start afresh from all the labeled rows so far, with a new scale.
+            early = stack_rows(self._early[0], X[labeled])
+            labels, costs = np.append(self._early[1], labels), np.append(self._early[2], costs)
+            rows = self._preprocess(early if len(labels) else X, fit_on=slice(None))
+            self._start((Z := self._preprocess(X)).shape[1])
+            is_settled = self.preprocessor_ is None or len(labels) >= self.n_scaling_rows
+            self._early = None if is_settled else (early, labels, costs)
+        if len(labels):
+            self._learn(rows, labels, costs, [np.arange(len(labels))])
         self.labeled_, self.unreached_ = codes != UNLABELED, np.empty(0, dtype=np.intp)
         self._transduce(self._predict_scores(Z), codes)
         return self

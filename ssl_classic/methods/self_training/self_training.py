@@ -37,15 +37,6 @@ from ...pseudo_labels import (
 from .loop import Round, SelfTrainingLoop, disagreement, no_labels
 
 
-def hold_out(rows: Array, codes: Array, fraction: float) -> Array:
-    """Return the first of each class's ``rows``, a share of them. No class loses its last one."""
-    sizes = np.bincount(codes[rows])[codes[rows]]
-    is_held = rank_in_class(codes[rows]) < np.clip(np.round(fraction * sizes), 1, sizes - 1)
-    if not is_held.any():
-        raise ValueError("early_stopping needs labels to hold out, but every class has only one.")
-    return np.sort(rows[is_held])
-
-
 @dataclass(eq=False, repr=False)
 class SelfTraining(SelfTrainingLoop):
     """Fit, pseudo-label the most confident rows, and fit again until nothing changes.
@@ -74,10 +65,8 @@ class SelfTraining(SelfTrainingLoop):
         Of the unlabeled rows, for ``Curriculum``. By default they are estimated.
     early_stopping : bool, default=False
         Hold out true labels, score each round on them, and return the best round.
-    validation_fraction : float, default=0.25
-        The share of each class's labels to hold out.
-    patience : int, default=3
-        Stop after this many rounds in a row below the best score.
+    validation_fraction, patience : float and int, default=0.25 and 3
+        The share of each class's labels to hold out, and the rounds allowed below the best score.
     scoring : str or callable, default="balanced_accuracy"
         A scikit-learn scorer. It sees classes as their indices in ``classes_``.
     random_state : int, RandomState or None
@@ -86,10 +75,8 @@ class SelfTraining(SelfTrainingLoop):
 
     Attributes
     ----------
-    estimator_ : classifier
-        The model of round ``best_round_``.
-    best_round_ : int
-        The last round, or with early stopping the best; 0 is the supervised fit.
+    estimator_, best_round_ : classifier and int
+        The last round, or with early stopping the best, and its model. 0 is the supervised fit.
     pseudo_labels_ : ndarray of shape (n,)
         The index in ``classes_`` of each row's pseudo-label in that round, or -1.
     pseudo_label_history_ : list of ndarray
@@ -136,25 +123,21 @@ class SelfTraining(SelfTrainingLoop):
     _published = {"selection": Threshold(), "drop_rate": 0, "tol": 0}
     _published |= {"pseudo_label_weight": 1.0, "early_stopping": False}
 
-    def _rule(self) -> Selection:
-        return Curriculum() if self.selection is None else self.selection
-
     def _default_parts(self) -> dict[str, Any]:
-        return {"estimator": self._inner(), "selection": self._rule()}
+        rule = Curriculum() if self.selection is None else self.selection
+        return {"estimator": self._inner(), "selection": rule}
 
     def _steps(self, X: Table, codes: Array, **fit_params: Any) -> Steps:
         pool = self._open_pool(codes, fit_params.get("sample_weight"))
         self._check_parameters()
         scorer, K = check_scoring(self._inner(), self.scoring), len(self.classes_)
-        estimator = seeded_clone(self._inner(), self.random_state_)
-        trainer = Trainer(estimator, self.classes_, X, fit_params)
+        estimator, rule = self._default_parts().values()
+        trainer = Trainer(seeded_clone(estimator, self.random_state_), self.classes_, X, fit_params)
         rng, order = np.random.default_rng(self.random_state_), row_order(X)
         labeled = order[self.labeled_[order]]
         held = self.held_out_ = labeled[:0]
         if self.early_stopping and len(pool):
-            held = self.held_out_ = hold_out(
-                rng.permutation(labeled), codes, self.validation_fraction
-            )
+            held = self.held_out_ = self._hold_out(rng.permutation(labeled), codes)
         known = codes.copy()
         known[held], labeled = UNLABELED, np.setdiff1d(labeled, held)
 
@@ -169,13 +152,13 @@ class SelfTraining(SelfTrainingLoop):
             return Round(pseudo, model, model.scores(X), notes)
 
         first = train(no_labels(len(codes), K))
+        predicted = class_counts(first.scores[pool].argmax(axis=1), K)
 
         def expected_sizes() -> Array:
-            if self.class_shares_ is None:
-                if self.estimator is None:
-                    self.class_shares_ = estimate_class_shares(X, with_nan(known))
-                else:
-                    self.class_shares_ = trainer.estimate_shares(known, order)
+            if self.class_shares_ is None and self.estimator is None:
+                self.class_shares_ = estimate_class_shares(X, with_nan(known))
+            elif self.class_shares_ is None:
+                self.class_shares_ = trainer.estimate_shares(known, order)
             return self.class_shares_ * len(pool)
 
         def candidates(last: Round, rows: Array, number: int, kept: Array) -> Candidates:
@@ -188,22 +171,26 @@ class SelfTraining(SelfTrainingLoop):
             pseudo = (last.pseudo if self.keep else first.pseudo).copy()
             if len(free := pool[pseudo[pool] == UNLABELED]):
                 view = candidates(last, free, number, pseudo)
-                picked = select(self._rule(), view)
+                picked = select(rule, view)
                 pseudo[free[picked]] = view.labels[picked]
             # A dropped row is left out of one fit, so that its next prediction is out of sample.
             unlucky = order[rng.random(len(order)) < self.drop_rate]
             pseudo[unlucky[last.pseudo[unlucky] != UNLABELED]] = UNLABELED
             return last if np.array_equal(pseudo, last.pseudo) else train(pseudo)
 
-        predicted = class_counts(first.scores[pool].argmax(axis=1), K)
-        return self._self_train(
-            first,
-            pool,
-            next_round,
-            lambda: candidates(first, pool, 1, first.pseudo).why_nothing(self._rule()),
-            warm_up=balancing_rounds(self._rule()),
-            patience=self.patience if len(held) else None,
-        )
+        def why_nothing() -> str:
+            return candidates(first, pool, 1, first.pseudo).why_nothing(rule)
+
+        warm_up, patience = balancing_rounds(rule), self.patience if len(held) else None
+        return self._self_train(first, pool, next_round, why_nothing, warm_up, patience)
+
+    def _hold_out(self, rows: Array, codes: Array) -> Array:
+        """Return the first of each class's ``rows``. No class loses its last one."""
+        sizes = np.bincount(codes[rows])[codes[rows]]
+        quotas = np.clip(np.round(self.validation_fraction * sizes), 1, sizes - 1)
+        if not quotas.any():
+            raise ValueError("early_stopping needs labels to hold out; every class has only one.")
+        return np.sort(rows[rank_in_class(codes[rows]) < quotas])
 
     def _check_parameters(self) -> None:
         check_real("drop_rate", self.drop_rate, 0, 1)
@@ -231,8 +218,7 @@ class SelfTraining(SelfTrainingLoop):
         model, supervised = self._model, copy.deepcopy(self._model)
         trainer = Trainer(model.estimator, self.classes_, X)
         labeled, rng = np.flatnonzero(self.labeled_), np.random.default_rng(self.random_state_)
-        weight, reason = self.pseudo_label_weight, "the pool yielded no rows."
-        given = class_counts(codes, K)
+        rule, reason = self._default_parts()["selection"], "the pool yielded no rows."
 
         def learn(data: Table, rows: Array, labels: Array, weight: float = 1) -> None:
             rows = rng.permutation(rows)
@@ -252,13 +238,13 @@ class SelfTraining(SelfTrainingLoop):
             first = supervised.scores(chunk).argmax(axis=1)
             view = trainer.candidates(model, chunk, np.arange(len(first)), model.scores(chunk))
             view.round, view.expected_sizes = number, expected_sizes
-            view.given, view.first = given, class_counts(first, K)
-            picked = select(self._rule(), view)
+            view.given, view.first = class_counts(codes, K), class_counts(first, K)
+            picked = select(rule, view)
             if picked.any():
-                learn(chunk, np.flatnonzero(picked), view.labels, weight)
+                learn(chunk, np.flatnonzero(picked), view.labels, self.pseudo_label_weight)
                 learn(X, labeled, codes)  # an online learner follows what it saw last
             else:
-                reason = view.why_nothing(self._rule())
+                reason = view.why_nothing(rule)
             pseudo = np.where(picked, view.labels, UNLABELED)
             line = self._line(no_labels(len(first), K), pseudo, disagreement(first, view.labels))
             counts = [name for name in line if name == "total" or name.startswith("class_")]

@@ -160,7 +160,7 @@ class UncertaintyAwareSelfTraining(MultiLabelClassifier, SelfTrainingLoop):
             given = np.where(self._given[:, None], codes[:, None] == np.arange(K), UNLABELED)
         is_given = (given != UNLABELED).any(axis=1)
         fitter = self._fitter(X, is_given, fit_params)
-        self.pseudo_label_weight_ = self.pseudo_label_weight
+        self.pseudo_label_weight_: Any = self.pseudo_label_weight
         if self.pseudo_label_weight is None:  # or thousands of guesses would drown a few labels
             l, u = is_given.sum(), np.sum(~is_given[pool])
             self.pseudo_label_weight_ = float(l / max(l, u)) if self.estimator is None else 1.0
@@ -178,13 +178,11 @@ class UncertaintyAwareSelfTraining(MultiLabelClassifier, SelfTrainingLoop):
         warm_up = 0 if self.multilabel_ or not len(pool) else self.balance_rounds
         balance = Balanced(floor=25)
         if warm_up and self.balance == "expected":
-            if self.class_shares is None:
+            if self.estimator is None:
+                self._settle_shares(X, codes)
+            elif self.class_shares is None:
                 trainer = Trainer(self.estimator, self.classes_, X, fit_params)
-                self.class_shares_ = (
-                    self._settle_shares(X, codes)
-                    if self.estimator is None
-                    else trainer.estimate_shares(codes, fitter.order)
-                )
+                self.class_shares_ = trainer.estimate_shares(codes, fitter.order)
             floor = math.ceil(is_given.sum() / (2 * K))
             balance = Balanced(proportions=self.class_shares_, floor=floor)
 

@@ -51,6 +51,5 @@ class KernelLearners:
         return np.vstack([self._kernel(X[rows], self.support) @ self.A for rows in blocks])
 
     def _kernel(self, X: Matrix, Z: Matrix) -> Array:
-        return (
-            safe_sparse_dot(X.astype(float), Z.astype(float).T, dense_output=True) + self.bias**2
-        ) ** self.degree
+        products = safe_sparse_dot(X.astype(float), Z.astype(float).T, dense_output=True)
+        return (products + self.bias**2) ** self.degree

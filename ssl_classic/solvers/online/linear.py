@@ -7,6 +7,7 @@ A step is w += tau y x. All that is compiled is in this file, whose date Numba's
 import math
 from collections.abc import Callable, Iterable
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -58,28 +59,14 @@ def alma_step_size(m: float, q: float, alpha: float, W: Array, state: Array) -> 
     return eta / math.sqrt(q) / s
 
 
-def learn_rows(
-    values: Array,
-    columns: Array,
-    starts: Array,
-    signs: Array,
-    costs: Array,
-    order: Array,
-    W: Array,
-    extra: Array,
-    alma: Array,
-    rule: int,
-    C: float,
-    alpha: float,
-    bias: float,
-    t: int,
-) -> None:
+def learn_rows(X: Any, rows: Any, order: Array, state: Any, settings: Any, t: int) -> None:
     """Update W, one column a learner and the bias weights last, with the rows in ``order``.
 
-    Rows are stored as in CSR; dense ones share one list of ``columns``. ``extra``, shaped like W,
-    holds the averaged perceptron's sum of t y x, or CW's variances. ``alma`` holds that learner's
-    state.
+    X is stored as in CSR; dense rows share one list of columns. ``extra``, shaped like W, holds the
+    averaged perceptron's sum of t y x, or CW's variances. ``alma`` holds that learner's state.
     """
+    (values, columns, starts), (signs, costs) = X, rows
+    (W, extra, alma), (rule, C, alpha, bias) = state, settings
     K, last = W.shape[1], len(W) - 1
     dense = len(columns) < len(values)
     score, variance, step = np.empty(K), np.empty(K), np.empty(K)
@@ -207,14 +194,12 @@ class LinearLearners:
 
         def visit(rows: Array, team: int) -> None:
             own_signs = np.ascontiguousarray(signs[:, self._teams[team]])
-            loop(*stored, own_signs, costs, rows, *self._states[team], *settings, self.n_seen)
+            loop(stored, (own_signs, costs), rows, self._states[team], settings, self.n_seen)
 
         for order in passes:
             if (self.n_seen + n) * work_a_row > INTERPRETED_WORK:
                 loop = _compiled()[0]
-            for block in row_blocks(
-                len(order), work_a_row, 10**8
-            ):  # Ctrl-C is heard between blocks
+            for block in row_blocks(len(order), work_a_row, 10**8):  # lets Ctrl-C be heard
                 for_each(partial(visit, order[block]), range(len(self._teams)))
                 self.n_seen += block.stop - block.start
 
