@@ -51,9 +51,8 @@ class Candidates:
 
     Attributes
     ----------
-    scores : ndarray of shape (m, K)
+    scores, are_probabilities : ndarray of shape (m, K), and bool
         Probabilities, or else margins, of the rows that may get a pseudo-label now.
-    are_probabilities : bool
     round : int
         Counted from 1.
     given, held, first : ndarray of shape (K,), optional

@@ -76,19 +76,16 @@ def test_no_default_falls_far_behind_the_labels_alone(shift, name):
     models = [LabeledOnly(), build(name)]
     if name == "OnlineClassifier":  # the last rows that it sees move it by a tenth either way
         models += [build(name).set_params(random_state=seed) for seed in range(1, 5)]
-    if name.startswith("Implicit"):  # its guarantee ties it to the supervised least squares
-        models[0] = LabeledOnly(build(name))
     right = [(m.fit_predict(X, y) == truth)[np.isnan(y)].mean() for m in models]
     assert np.mean(right[1:]) > right[0] - 0.05
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in NAMES if name not in (*UNSUITED, "AutoSSL", "CoForest")]
-)
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in (*UNSUITED, "AutoSSL")])
 def test_one_label_a_class_does_not_make_the_classes_equal(name):
     gains = []
     for seed in range(5):
         X, y, truth = shifted([1, 1], [270, 30], distance=5, seed=seed)
         right = [np.mean(m.fit_predict(X, y) == truth) for m in (build(name), LabeledOnly())]
         gains.append(right[0] - right[1])
-    assert np.mean(gains) > -0.05
+    # Two rows cannot show a tree which features are noise: it errs on 32% of a balanced pool.
+    assert np.mean(gains) > (-0.2 if name == "CoForest" else -0.05)

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from threadpoolctl import threadpool_limits
 
 from ssl_classic import CoForest, CoTraining, LabeledOnly, TriTraining, hide_labels
 from ssl_classic.methods.disagreement.tri_training import update_size
@@ -125,3 +126,22 @@ def test_a_plain_bootstrap_of_two_labels_has_both():
     X, truth = make_blobs(40, centers=[[0], [20]], random_state=0)
     y = hide_labels(truth, per_class=1, random_state=0)
     assert_array_equal(TriTraining.textbook(random_state=0).fit_predict(X, y), truth)
+
+
+def test_a_forest_finds_a_class_that_has_few_labels_and_many_rows():
+    truth = np.repeat([0, 1, 0, 1], [150, 8, 200, 200])
+    X = np.random.default_rng(0).normal(size=(558, 20)) + 0.8 * truth[:, None]
+    model = CoForest(n_estimators=30, random_state=0)
+    assert (
+        np.mean(model.fit_predict(X, np.where(np.arange(558) < 158, truth, np.nan)) == truth) > 0.9
+    )
+
+
+def test_trees_that_are_refitted_in_threads_give_the_same_forest():
+    X, y, _ = two_views(per_class=10)
+    model, scores = CoForest(n_estimators=10, random_state=0), []
+    for n_threads in 1, 2:
+        with threadpool_limits(n_threads):
+            scores.append(model.fit(X, y).class_scores_)
+    assert model.n_pseudo_labels_.any()
+    assert_array_equal(*scores)

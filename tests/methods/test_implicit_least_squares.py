@@ -61,6 +61,14 @@ def test_it_lowers_the_loss_where_the_labels_alone_overfit():
     assert after < before / 2
 
 
+def test_class_shares_weigh_the_labels():
+    X, y = np.random.default_rng(0).normal(size=(20, 2)), [0, 0, 0, 1] + [None] * 16
+    model = ImplicitlyConstrainedLeastSquares.textbook(class_shares=[1, 7]).fit(X, y)
+    weights = [1 / 3] * 3 + [3] + [1] * 16  # all rows are then 5 to 15, and so are the labels
+    same = ImplicitlyConstrainedLeastSquares.textbook().fit(X, y, sample_weight=weights)
+    assert_allclose(model.class_scores_, same.class_scores_)
+
+
 def test_it_changes_nothing_if_the_supervised_fit_is_plausible_on_the_pool():
     X, y = [[0.0], [1.0], [0.1], [0.2], [0.3], [0.9]], [0, 1, None, None, None, None]
     model = ImplicitlyConstrainedLeastSquares.textbook().fit(X, y)

@@ -123,6 +123,13 @@ def test_an_estimated_balance_does_not_cut_through_a_clear_cluster(kernel):
     assert accuracy(TransductiveSVM(kernel, class_balance=0.4, balance_weight=2), X, y, y_true) == 1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_class_with_one_label_keeps_its_rows_under_the_kernel(seed):
+    X, y_true = make_blobs([170, 30], centers=[[0, 0], [5, 0]], random_state=seed)
+    model = TransductiveSVM("rbf").fit(X, hide_labels(y_true, per_class=1, random_state=seed))
+    assert min(np.mean(model.transduction_ == y_true), model.score(X, y_true)) > 0.96
+
+
 def test_it_does_not_collapse_where_there_is_no_gap():
     X, y, _ = gaussians(300, distance=0.5)
     assert 0.35 < TransductiveSVM().fit_predict(X, y).mean() < 0.65

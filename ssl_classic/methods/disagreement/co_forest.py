@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from sklearn.utils import Tags
 
 from ...arrays import Array, Table, column_order, is_sparse
-from ...class_shares import round_to_counts
+from ...class_shares import equalize_mass, fit_share_temperature
 from ...parameters import check_integer, check_real
 from .committee import Committee, FitState, Updates
 
@@ -33,10 +33,18 @@ def tally(votes: Array, n_classes: int) -> Array:
     return counts[:, :-1]
 
 
-def verdict(counts: Array, own: Array) -> tuple[Array, Array]:
+def verdict(counts: Array, own: Array, weights: Any = 1) -> tuple[Array, Array]:
     """Return each row's leading class and its confidence, without one tree's ``own`` votes."""
-    others = counts - (own[:, None] == np.arange(counts.shape[1]))
-    return others.argmax(axis=1), others.max(axis=1) / np.maximum(others.sum(axis=1), 1)
+    others = weights * (counts - (own[:, None] == np.arange(counts.shape[1])))
+    return others.argmax(axis=1), others.max(axis=1) / np.maximum(others.sum(axis=1), 1e-300)
+
+
+def vote_weights(counts: Array, shares: Array) -> Array:
+    """Return q_k^T / mass_k: the class mass normalisation of the pool's (u, K) votes."""
+    mass = (counts.sum(axis=0) + 1) / counts.sum()
+    T = fit_share_temperature(len(mass) * equalize_mass(counts, mass), np.ones(len(counts)))
+    # Rounded, since the last digit of a weight can change a tree.
+    return np.asarray(np.maximum(shares, 1e-12) ** min(1, T) / mass, np.float16).astype(float)
 
 
 @dataclass(eq=False, repr=False)
@@ -51,7 +59,7 @@ class CoForest(Committee):
     threshold : float, default=0.5
         theta, the share of the other trees' votes that a pseudo-label must exceed.
     stratify : bool, default=True
-        Draw the bootstrap samples class by class, in the proportions of ``class_shares``.
+        Draw the bootstrap samples class by class, and weigh the votes by ``class_shares``.
     class_shares : array-like of shape (K,), optional
         Of the unlabeled rows. By default they are estimated, and kept as ``class_shares_``.
     max_iter : int, default=50
@@ -66,10 +74,9 @@ class CoForest(Committee):
         They see the preprocessed X, reduced to ``columns_``.
     columns_ : ndarray
         The columns that vary, largest first, so that their positions do not steer the trees.
-    in_bag_ : ndarray of shape (n_estimators, n)
-        True where a row is in a tree's bootstrap sample.
-    n_pseudo_labels_ : ndarray of shape (n_estimators,)
-        The size of each tree's last update. ``objective_history_`` has their mean by round.
+    vote_weights_ : ndarray of shape (K,)
+    in_bag_, n_pseudo_labels_ : ndarray of shapes (n_estimators, n) and (n_estimators,)
+        The rows in each tree's bootstrap sample, and the size of its last update.
 
     References
     ----------
@@ -91,12 +98,8 @@ class CoForest(Committee):
     preprocessing: Any = "auto"
 
     _algorithm = "Co-Forest (Li and Zhou 2007)"
-    _published = {
-        "estimator": DecisionTreeClassifier(criterion="entropy", max_features="log2"),
-        "n_estimators": 6,
-        "threshold": 0.75,
-        "stratify": False,
-    }
+    _published = {"estimator": DecisionTreeClassifier(criterion="entropy", max_features="log2")}
+    _published |= {"n_estimators": 6, "threshold": 0.75, "stratify": False}
     _accepts_sparse = True
     _why_nothing = "too few rows pass the threshold, or too few labels are out of bag."
 
@@ -111,6 +114,7 @@ class CoForest(Committee):
         check_real("threshold", self.threshold, 0, 1)
         self.columns_ = column_order(X)
         self.class_shares_ = self._settle_shares(X, codes) if self.stratify else None
+        self.vote_weights_ = np.ones(len(self.classes_))
 
     def _inputs(self, X: Table) -> list[Table]:
         X = X[:, self.columns_].astype(np.float32)
@@ -118,13 +122,9 @@ class CoForest(Committee):
             X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
         return [X if is_sparse(X) else np.ascontiguousarray(X)] * self.n_estimators
 
-    def _first_rows(self, codes: Array, rng: np.random.Generator) -> Array:
-        if self.class_shares_ is None:
-            return super()._first_rows(codes, rng)
-        sizes = round_to_counts(self.class_shares_, len(codes), at_least=1)
-        return np.concatenate(
-            [rng.choice(np.flatnonzero(codes == k), n) for k, n in enumerate(sizes)]
-        )
+    def _predict_scores(self, X: Table) -> Array:
+        scores = super()._predict_scores(X) * self.vote_weights_
+        return scores / scores.sum(axis=1, keepdims=True)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -135,20 +135,19 @@ class CoForest(Committee):
         L, U, N, K = state.labeled, state.pool, self.n_estimators, len(self.classes_)
         errors, weights = np.full(N, 0.5), np.full(N, min(len(U) / 10, 100))
         while True:
-            out_of_bag = np.where(
-                self.in_bag_[:, L], -1, [self._votes(state, i, L) for i in range(N)]
-            )
-            out_of_bag_counts, votes, updates = tally(out_of_bag, K), None, {}
+            counts = tally(votes := np.array([self._votes(state, i) for i in range(N)]), K)
+            out_of_bag = np.where(self.in_bag_[:, L], -1, votes[:, L])
+            out_of_bag_counts, updates = tally(out_of_bag, K), {}
+            if self.class_shares_ is not None:
+                self.vote_weights_ = vote_weights(counts[U], self.class_shares_)
             for i in range(N):
                 guess, confidence = verdict(out_of_bag_counts, out_of_bag[i])
                 is_wrong = (guess != state.codes[L])[confidence > self.threshold]
                 e, budget = is_wrong.mean() if len(is_wrong) else 1, errors[i] * weights[i]
                 if e >= errors[i]:
                     continue
-                if votes is None:
-                    counts = tally(votes := np.array([self._votes(state, j) for j in range(N)]), K)
                 rows = state.rng.permutation(U)[: math.ceil(budget / e - 1)] if e else U
-                guess, confidence = verdict(counts[rows], votes[i, rows])
+                guess, confidence = verdict(counts[rows], votes[i, rows], self.vote_weights_)
                 sure = confidence > self.threshold
                 if sure.sum() > weights[i] and e * confidence[sure].sum() < budget:
                     updates[i] = rows[sure], guess[sure], confidence[sure]

@@ -85,11 +85,13 @@ class BaseTransductiveSVM(IterativeClassifier):
         """Fill in the defaults of the objective."""
         pool, is_linear = pool_of(codes, weights), self.kernel == "linear"
         l, u = weights[self.labeled_].sum(), weights[pool].sum()
-        # By default the margin is about as wide as a row's neighbourhood, and the whole pool weighs
-        # three times as much as the labels. f_y - f_k spans twice the gap that y f does.
+        # The margin is about as wide as a row's neighbourhood. f_y - f_k spans twice what y f does.
         span = 1 if len(self.classes_) == 2 else 2
         self.C_ = self.C or (0.55 * rbf_gamma(X, 0.1) if is_linear else 3) / span
-        self.C_unlabeled_ = _or(self.C_unlabeled, self.C_ * 3 * l / max(u, 3 * l))
+        # The pool weighs as much as this many labels. The kernel has about 50 neighbourhoods, and
+        # one that weighs too little cannot lift f above the intercept: a small class would vanish.
+        worth = max(3 * l, 0 if is_linear else 100)
+        self.C_unlabeled_ = _or(self.C_unlabeled, self.C_ * worth / max(u, worth))
         self.penalize_intercept_ = _or(self.penalize_intercept, is_linear and self.C is not None)
         if isinstance(self.class_balance, str) and self.class_balance == "labels":
             self.class_shares_ = shares = np.bincount(codes + 1, weights)[1:] / l
@@ -141,7 +143,8 @@ class TransductiveSVM(BaseTransductiveSVM):
     C : float, optional
         The cost of a labeled row's loss, as in ``LinearSVC``. By default it comes from the data.
     C_unlabeled : float, optional
-        C*; 0 gives the supervised SVM. By default C min(1, 3 l / u), for l labels and u other rows.
+        C*; 0 gives the supervised SVM. By default C min(1, 3 l / u), for l labels and u other rows;
+        the RBF kernel takes max(3 l, 100) for 3 l.
     class_balance : float, array-like of shape (K,) or "labels", optional
         The share of the unlabeled rows in each class, or with two classes in the second.
         "labels" takes those of the labeled rows. By default they are estimated.

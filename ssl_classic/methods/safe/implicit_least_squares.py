@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Array, Matrix
+from ...arrays import Array, Matrix, Table
 from ...base import IterativeClassifier, Step, Steps
 from ...base.estimator import row_weights
 from ...labels import one_hot
@@ -39,6 +39,9 @@ class ImplicitlyConstrainedLeastSquares(IterativeClassifier):
     ----------
     alpha : float, default=0.3
         The ridge penalty on the weights of the preprocessed features.
+    class_shares : array-like of shape (K,) or "labels", optional
+        Of the unlabeled rows; by default estimated. Each class's labels then weigh as much as its
+        share of all rows, in the loss and so in the guarantee. With "labels", all weigh the same.
     max_iter : int, default=1000
     tol : float, default=1e-4
         Stop when the squared distance |f_Q - f_0|^2 can fall by at most tol (n + itself).
@@ -51,6 +54,7 @@ class ImplicitlyConstrainedLeastSquares(IterativeClassifier):
         As in :class:`SoftmaxRegression`.
     soft_labels_ : ndarray of shape (n, K)
         The given labels, and Q for the other rows.
+    class_shares_ : ndarray of shape (K,) or None
     guaranteed_gain_ : float
         The loss is at least this much below the supervised fit's, for any labels of the pool.
 
@@ -68,13 +72,14 @@ class ImplicitlyConstrainedLeastSquares(IterativeClassifier):
 
     alpha: float = 0.3
     _: KW_ONLY
+    class_shares: Table = None
     max_iter: int = 1000
     tol: float = 1e-4
     preprocessing: Any = "auto"
     verbose: bool = False
 
     _algorithm = "the projected, implicitly constrained least squares of Krijthe and Loog (2017)"
-    _published = {"alpha": 0}
+    _published = {"alpha": 0, "class_shares": "labels"}
     _score_kind = "margins"
     _accepts_sparse = True
 
@@ -82,9 +87,13 @@ class ImplicitlyConstrainedLeastSquares(IterativeClassifier):
         check_real("alpha", self.alpha)
         check_integer("max_iter", self.max_iter)
         check_real("tol", self.tol)
-        mean = np.zeros(X.shape[1])
-        X, mean = centred(X, np.inf) if isinstance(X, np.ndarray) else (X.astype(float), mean)
         given, pool, weights = self.labeled_, ~self.labeled_, row_weights(codes, 1, sample_weight)
+        self.class_shares_, mean = None, np.zeros(X.shape[1])
+        if pool.any() and str(self.class_shares) != "labels":
+            sizes = np.bincount(codes[given], weights[given])
+            q = (sizes + pool.sum() * self._settle_shares(X, codes)) / (sizes.sum() + pool.sum())
+            weights[given] *= (q * sizes.sum() / sizes)[codes[given]]
+        X, mean = centred(X, np.inf) if isinstance(X, np.ndarray) else (X.astype(float), mean)
         Y = np.asfortranarray(one_hot(codes, len(self.classes_)))
         W_0, b_0 = LeastSquares(X[given], weights[given], self.alpha)(Y[given])
         fit_all = LeastSquares(X, weights, self.alpha)
