@@ -88,4 +88,4 @@ def test_one_label_a_class_does_not_make_the_classes_equal(name):
         right = [np.mean(m.fit_predict(X, y) == truth) for m in (build(name), LabeledOnly())]
         gains.append(right[0] - right[1])
     # Two rows cannot show a tree which features are noise: it errs on 32% of a balanced pool.
-    assert np.mean(gains) > (-0.2 if name == "CoForest" else -0.05)
+    assert np.mean(gains) > (-0.17 if name == "CoForest" else -0.05)

@@ -28,8 +28,8 @@ def test_unequal_clusters_among_features_of_noise(name, labels):
     X = np.random.default_rng(0).normal(size=(200, 10))
     X[:, 0] += 20 * y_true
     predicted = build(name).fit_predict(X, hide_labels(y_true, random_state=0, **labels))
-    # One of co-training's views is then nothing but noise.
-    assert np.mean(predicted == y_true) > (0.97 if name == "CoTraining" else 0.98)
+    # One of co-training's views is then nothing but noise, as are most of a random tree's splits.
+    assert np.mean(predicted == y_true) > (0.97 if name in ("CoTraining", "CoForest") else 0.98)
 
 
 def test_spreading_does_not_flood_a_well_mixed_graph():

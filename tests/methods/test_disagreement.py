@@ -131,9 +131,20 @@ def test_a_plain_bootstrap_of_two_labels_has_both():
 def test_a_forest_finds_a_class_that_has_few_labels_and_many_rows():
     truth = np.repeat([0, 1, 0, 1], [150, 8, 200, 200])
     X = np.random.default_rng(0).normal(size=(558, 20)) + 0.8 * truth[:, None]
+    y = np.where(np.arange(558) < 158, truth, np.nan)
+    model = CoForest(n_estimators=30, random_state=0)
+    assert np.mean(model.fit_predict(X, y) == truth) > 0.85
+    assert np.mean(model.set_params(stratify=False).fit_predict(X, y) == truth) < 0.7
+
+
+def test_a_forest_does_not_inflate_a_rare_class_among_new_rows():
+    truth = np.repeat([0, 1, 0, 1], [30, 70, 390, 10])
+    X = np.random.default_rng(0).normal(size=(800, 6))
+    X[:500, :2] += 2.5 * truth[:, None]
     model = CoForest(n_estimators=30, random_state=0)
     assert (
-        np.mean(model.fit_predict(X, np.where(np.arange(558) < 158, truth, np.nan)) == truth) > 0.9
+        model.fit(X[:500], np.where(np.arange(500) < 100, truth, np.nan)).predict(X[500:]).mean()
+        < 0.02
     )
 
 

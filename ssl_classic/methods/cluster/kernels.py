@@ -13,13 +13,12 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.spatial.distance import pdist
-from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.utils.extmath import safe_sparse_dot
 
 from ...arrays import Array, Matrix, canonical_order, row_blocks, sample_rows, stack_rows
-from ...parameters import check_choice, check_integer, check_real
+from ...parameters import Parameterized, check_choice, check_integer, check_real
 from ...solvers.components import fit_kmeans, principal_components
 from ...solvers.kernels import rbf_gamma, rbf_kernel
 from ...solvers.softmax import softmax
@@ -41,7 +40,7 @@ class Expansion:
         return np.vstack([self.basis(X[rows]) @ self.coef for rows in blocks]) + self.offset
 
 
-class Kernel(BaseEstimator, ABC):
+class Kernel(Parameterized, ABC):
     """The parameters of a kernel and, after ``fit``, its Gram matrix on the labeled rows.
 
     Attributes

@@ -39,12 +39,15 @@ def verdict(counts: Array, own: Array, weights: Any = 1) -> tuple[Array, Array]:
     return others.argmax(axis=1), others.max(axis=1) / np.maximum(others.sum(axis=1), 1e-300)
 
 
-def vote_weights(counts: Array, shares: Array) -> Array:
-    """Return q_k^T / mass_k: the class mass normalisation of the pool's (u, K) votes."""
+def vote_weights(counts: Array, shares: Array, learned: float) -> Array:
+    """Return q_k^T / mass_k: the class mass normalisation of the pool's (u, K) votes.
+
+    Votes on rows that the trees have ``learned`` are not blurred, so T rises to 1 with that share.
+    """
     mass = (counts.sum(axis=0) + 1) / counts.sum()
-    T = fit_share_temperature(len(mass) * equalize_mass(counts, mass), np.ones(len(counts)))
-    # Rounded, since the last digit of a weight can change a tree.
-    return np.asarray(np.maximum(shares, 1e-12) ** min(1, T) / mass, np.float16).astype(float)
+    T = min(1, fit_share_temperature(len(mass) * equalize_mass(counts, mass), np.ones(len(counts))))
+    log_weights = (T + learned * (1 - T)) * np.log(np.maximum(shares, 1e-12)) - np.log(mass)
+    return np.asarray(np.exp(log_weights.round(3)))  # a weight's last digit can change a tree
 
 
 @dataclass(eq=False, repr=False)
@@ -139,7 +142,8 @@ class CoForest(Committee):
             out_of_bag = np.where(self.in_bag_[:, L], -1, votes[:, L])
             out_of_bag_counts, updates = tally(out_of_bag, K), {}
             if self.class_shares_ is not None:
-                self.vote_weights_ = vote_weights(counts[U], self.class_shares_)
+                learned = self.n_pseudo_labels_.mean() / len(U)
+                self.vote_weights_ = vote_weights(counts[U], self.class_shares_, learned)
             for i in range(N):
                 guess, confidence = verdict(out_of_bag_counts, out_of_bag[i])
                 is_wrong = (guess != state.codes[L])[confidence > self.threshold]
