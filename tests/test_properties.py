@@ -93,10 +93,8 @@ def test_one_more_label_or_column_moves_few_answers(variant, kind):
     sure = np.flatnonzero(np.isnan(y) & (model.transduction_ == truth))[0]
     more[sure] = truth[sure]
     column = np.random.default_rng(2).permutation(X[:, 5])
-    least = 0.85 if "alma" in variant else 0.9  # one more row reshuffles its passes
-    least = 0.75 if (variant, kind) == ("CoForest", "counts") else least  # it redraws every tree
     for other in clone(model).fit(X, more), clone(model).fit(np.c_[X, column], y):
-        assert np.mean(other.transduction_ == model.transduction_) >= least
+        assert np.mean(other.transduction_ == model.transduction_) >= 0.9
 
 
 def test_the_resolved_parameters_give_the_same_answer(variant, kind):

@@ -104,8 +104,8 @@ class GraphKernel(Kernel):
         self._degrees = np.where(degrees > 0, degrees, 1.0)
         self.epsilon_ = self.epsilon or 1 / max(100, walk_length(W))
         self._solver = LaplacianSolver(W, ground=self.epsilon_ * self._degrees)
-        rows = membership(node[labeled], W.shape[0]).T
-        self._anchors = stack_rows(rows, np.bincount(node)[None] / len(node))
+        rows = Sparse(membership(node[labeled], W.shape[0]).T)
+        self._anchors = Sparse(stack_rows(rows, np.bincount(node)[None] / len(node)))
         return walk_gram(self._solver, self._degrees, self._anchors, self.power)
 
     def _affinity(self) -> Sparse:

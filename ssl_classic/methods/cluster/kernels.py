@@ -12,9 +12,8 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
-from sklearn.metrics.pairwise import laplacian_kernel
+from sklearn.metrics.pairwise import laplacian_kernel, manhattan_distances
 from sklearn.utils.extmath import safe_sparse_dot
 
 from ...arrays import Array, Matrix, canonical_order, row_blocks, sample_rows, stack_rows
@@ -41,12 +40,9 @@ class Expansion:
 
 
 class Kernel(Parameterized, ABC):
-    """The parameters of a kernel and, after ``fit``, its Gram matrix on the labeled rows.
+    """The parameters of a kernel and, after ``fit``, its (l, l) matrix on the labeled rows.
 
-    Attributes
-    ----------
-    gram_ : ndarray of shape (l, l)
-        Centred on all rows, scaled to a mean diagonal of 1, plus the intercept's variance.
+    That is ``gram_``: centred on all rows, scaled to a mean diagonal of 1, plus an intercept.
     """
 
     @abstractmethod
@@ -59,9 +55,8 @@ class Kernel(Parameterized, ABC):
 
     def resolved_params(self) -> dict[str, Any]:
         """Return the parameters with each automatic choice filled in."""
-        return {
-            name: getattr(self, f"{name}_", value) for name, value in self.get_params(False).items()
-        }
+        given = self.get_params(deep=False)
+        return {name: getattr(self, f"{name}_", value) for name, value in given.items()}
 
     def fit(self, X: Matrix, labeled: Array, intercept_variance: float = 0.2) -> Self:
         """Learn the kernel from the rows of X; ``labeled`` holds positions, not labels."""
@@ -139,18 +134,15 @@ class KMeansKernel(LinearKernel):
         variance = max(kmeans.inertia_ / Z.size, 1e-6 * Z.var(), 1e-30)
         centers = kmeans.cluster_centers_
         coef = components.axes @ centers.T / variance
-        return partial(
-            _memberships,
-            coef=coef,
-            intercept=-components.mean @ coef - (centers**2).sum(1) / (2 * variance),
-        )
+        intercept = -components.mean @ coef - (centers**2).sum(axis=1) / (2 * variance)
+        return partial(_memberships, coef=coef, intercept=intercept)
 
 
 @dataclass(eq=False, repr=False)
 class DistanceKernel(Kernel):
     """k(a, b) = exp(-d(a, b) / (width * the median of d)).
 
-    ``metric="sqeuclidean"`` is the RBF kernel. "cityblock", for dense rows, is the Laplace kernel.
+    ``metric="sqeuclidean"`` is the RBF kernel. "cityblock" is the Laplace kernel.
     """
 
     width: float = 1.0
@@ -164,7 +156,7 @@ class DistanceKernel(Kernel):
         if self.metric == "sqeuclidean":
             self._basis = partial(rbf_kernel, B=self._rows, gamma=rbf_gamma(X, 0.5) / self.width)
         else:
-            D = pdist(X[sample], "cityblock")
+            D = manhattan_distances(X[sample])
             gamma = 1 / (self.width * np.median(D[D > 0])) if D.any() else 1.0
             self._basis = partial(laplacian_kernel, Y=self._rows, gamma=gamma)
         G = self._basis(self._rows)

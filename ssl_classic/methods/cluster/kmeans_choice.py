@@ -9,7 +9,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from ...arrays import Array, Matrix, canonical_order, row_norms, sample_rows
+from ...arrays import Array, Matrix, Sparse, canonical_order, row_norms, sample_rows
 from ...labels import UNLABELED, one_hot
 from ...preprocessing.scaling import sparsity
 from ...solvers.components import fit_kmeans, principal_components
@@ -44,7 +44,7 @@ class Projection:
     """
 
     def __init__(self, X: Matrix, width: int) -> None:
-        n, counts = X.shape[0], np.asarray((X != 0).sum(axis=0))
+        n, counts = X.shape[0], np.asarray(X.astype(bool).sum(axis=0))
         self.width, self.t = width, sparsity(counts, n)
         self._weights = (1 + np.log((1 + n) / (1 + counts))) ** self.t
         self._components = principal_components(self._weighted(X), width)
@@ -64,7 +64,7 @@ class Projection:
         return self._normalized(X @ sparse.diags_array(self._weights)) if self.t else X
 
     def _normalized(self, X: Matrix) -> Matrix:
-        return sparse.diags_array(np.maximum(row_norms(X), 1e-30) ** -self.t) @ X
+        return Sparse(sparse.diags_array(np.maximum(row_norms(X), 1e-30) ** -self.t)) @ X
 
 
 def choose_kmeans(

@@ -15,8 +15,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.utils.extmath import safe_sparse_dot
 
-from ...arrays import Array, Matrix, Table, dense, membership, row_norms
+from ...arrays import Array, Matrix, Table, membership, row_norms
 from ...base import IterativeClassifier, Step, Steps
 from ...base.estimator import row_weights
 from ...parameters import check_choice, check_integer
@@ -27,8 +28,8 @@ from ...solvers.softmax import logits
 def class_means(X: Matrix, classes: Array, weights: Array, previous: Array) -> Array:
     """Return the weighted mean of each class. One that has lost all its rows stays where it was."""
     members = membership(classes, len(previous)) * weights
-    sizes = members.sum(axis=1)[:, None]
-    return np.divide(dense(members @ X), sizes, out=previous.copy(), where=sizes > 0)
+    totals, sizes = safe_sparse_dot(members, X, dense_output=True), members.sum(axis=1)[:, None]
+    return np.divide(totals, sizes, out=previous.copy(), where=sizes > 0)
 
 
 def closeness(X: Matrix, means: Array) -> Array:

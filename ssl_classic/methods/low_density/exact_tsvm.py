@@ -34,8 +34,8 @@ def branch_and_bound(problem: Problem, labels: Array) -> Iterator[tuple[Solution
     """
     n_classes, costs = len(problem.counts), problem.costs(problem.C_unlabeled)
     program = SVMProgram(problem.X, len(problem.supervised.theta), problem.origin)
-    pool = problem.X[problem.pool].astype(float)
-    gram = dense(pool @ pool.T)
+    pool = dense(problem.X[problem.pool]).astype(float)
+    gram = pool @ pool.T
 
     def relax(labels: Array) -> Solution:
         codes = problem.complete(labels)

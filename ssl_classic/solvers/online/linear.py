@@ -185,7 +185,7 @@ class LinearLearners:
         """Visit the rows of X in the order of each pass; ``signs`` is (n, K), +1 or -1."""
         n, d = X.shape
         if is_sparse(X):
-            stored = X.data, X.indices, X.indptr
+            stored: tuple[Array, Array, Array] = X.data, X.indices, X.indptr
         else:
             stored = X.ravel(), np.arange(d), d * np.arange(n + 1)
         work_a_row = (X.size // n + 5) * (signs.shape[1] + 2)

@@ -6,6 +6,7 @@ has a closed form in the labels that includes the refit. It is used here to prop
 """
 
 import numpy as np
+from sklearn.utils.extmath import safe_sparse_dot
 
 from ...arrays import Array, dense
 from .problem import Problem
@@ -67,7 +68,7 @@ def proposals(problem: Problem, best: Array, attempt: int, seed: int) -> list[Ar
 def _least_squares_form(problem: Problem) -> Array:
     """Return Q such that y'Q y / 2 is the minimum of |w|^2 / 2 + sum cost (y - f(x))^2."""
     X, origin = problem.X.astype(float), problem.origin
-    G = dense(X @ X.T)
+    G: Array = safe_sparse_dot(X, X.T, dense_output=True)
     if origin is not None:  # a penalised intercept is a constant feature of the unshifted rows
         shift = X @ origin[:-1]
         G += origin @ origin - shift - shift[:, None]
