@@ -80,7 +80,7 @@ def test_no_default_falls_far_behind_the_labels_alone(shift, name):
     assert np.mean(right[1:]) > right[0] - 0.05
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name not in (*UNSUITED, "AutoSSL")])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in UNSUITED])
 def test_one_label_a_class_does_not_make_the_classes_equal(name):
     gains = []
     for seed in range(5):

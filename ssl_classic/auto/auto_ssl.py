@@ -3,6 +3,7 @@
 import math
 import time
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -30,12 +31,13 @@ from .probabilities import calibrate
 from .problem import Problem
 from .reach import Unreached
 from .trials import Trial, run
-from .weighting import USUAL_CUT, cut_ratio, gain_interval, prior_weights, weigh
+from .weighting import gain_interval, weigh
 
 #: A second stage cuts folds within folds, which takes this many labels.
 SECOND_STAGE_LABELS = 10
 
 
+@dataclass(eq=False, repr=False)
 class AutoSSL(SemiSupervisedClassifier):
     """Fit candidates for every assumption, and weight them by their loss on held-out labels.
 
@@ -97,38 +99,24 @@ class AutoSSL(SemiSupervisedClassifier):
     ('manifold', 1.0)
     """
 
+    candidates: Any = None
+    _: KW_ONLY
+    metric: str = "accuracy"
+    text_model: str | Path | None = None
+    assumptions: list[str] | None = None
+    pseudo_labeling: Any = False
+    feature_reselection: bool = False
+    time_budget: float | None = None
+    preprocessing: Any = "auto"
+    n_jobs: int | None = None
+    random_state: Seed = 0
+    verbose: bool = False
+
     _algorithm = (
         "this library's own method, with no published source: an average of supervised and "
         "semi-supervised candidates, weighted by their loss on held-out labels"
     )
     _accepts_sparse = True
-
-    def __init__(
-        self,
-        candidates: Any = None,
-        *,
-        metric: str = "accuracy",
-        text_model: str | Path | None = None,
-        assumptions: list[str] | None = None,
-        pseudo_labeling: Any = False,
-        feature_reselection: bool = False,
-        time_budget: float | None = None,
-        preprocessing: Any = "auto",
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.candidates = candidates
-        self.metric = metric
-        self.text_model = text_model
-        self.assumptions = assumptions
-        self.pseudo_labeling = pseudo_labeling
-        self.feature_reselection = feature_reselection
-        self.time_budget = time_budget
-        self.preprocessing = preprocessing
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _auto_preprocessor(self) -> AutoScaler:
         return AutoScaler(as_given=0.0)
@@ -148,13 +136,7 @@ class AutoSSL(SemiSupervisedClassifier):
     def _fit_scores(self, X: Inputs, codes: Array) -> Array:
         problem = Problem(X, codes, self.classes_, self._reader.scaler, self.random_state_)
         trials, balanced = self._run_candidates(problem), self.metric == "balanced_accuracy"
-        weights, nested = weigh(
-            np.array([trial.held_out for trial in trials]),
-            np.array([trial.loss_of_others for trial in trials]),
-            problem.truth,
-            _prior(trials, problem),
-            balanced,
-        )
+        weights, nested = weigh(trials, problem, balanced)
         members = [(w, trial) for w, trial in zip(weights, trials, strict=True) if w > 0]
         self._blend = Blend(members, problem.views)
         scores = transductive_scores(members, problem)
@@ -279,15 +261,3 @@ def _run_before(deadline: float, candidate: Candidate, problem: Problem) -> list
         if not isinstance(warning, ConvergenceWarning):
             warnings.warn(warning, stacklevel=2)
     return trials
-
-
-def _prior(trials: list[Trial], problem: Problem) -> Array:
-    families = np.array([trial.candidate.family for trial in trials])
-    is_manifold = np.array([trial.candidate.assumption == "manifold" for trial in trials])
-    cut, view = USUAL_CUT, problem.main_view
-    if "graphs" in families:
-        W = problem.graph("sample", view, "leading").affinity_
-        scores: list[Any] = [trials[c].transductive for c in np.flatnonzero(families == "graphs")]
-        cut = float(np.median([cut_ratio(W, np.argmax(F, axis=1)) for F in scores]))
-    d = problem.spaces("sample")(view, "main").shape[1]
-    return prior_weights(families, is_manifold, cut, d, len(problem.truth))

@@ -1,5 +1,6 @@
 """The weighted sum of fitted candidates, with each view, kernel block and search computed once."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -8,7 +9,7 @@ from ..arrays import Array, row_blocks
 from ..methods.cluster.kernels import Expansion
 from .inputs import Inputs
 from .problem import Problem
-from .trials import Trial
+from .trials import Trial, in_range
 from .views import Spaces, View
 
 #: Rows take their neighbours' scores if that changes the pool's by this share of their variance.
@@ -19,18 +20,19 @@ class Blend:
     """The function x -> sum_c weight_c f_c(x)."""
 
     def __init__(self, members: list[tuple[float, Trial]], views: dict[str, View]) -> None:
-        self._views = views
-        self._classifiers = []
-        self._expansions: dict[tuple[str, str, object], Expansion] = {}
+        self._views, self._classifiers = views, []
+        by_basis = defaultdict(list)
         for weight, trial in members:
             where, f = (trial.candidate.view, trial.candidate.space), trial.function
-            if isinstance(f, Expansion):  # those on one basis add up to a single one
-                zero = Expansion(f.basis, 0 * f.coef, 0 * f.offset)
-                total = self._expansions.setdefault((*where, f.basis), zero)
-                total.coef += weight * f.coef
-                total.offset += weight * f.offset
+            if isinstance(f, Expansion):
+                by_basis[where, f.basis].append((weight, f.coef, f.offset))
             else:
                 self._classifiers.append((where, weight, f))
+        self._kernels = []
+        for (where, basis), parts in by_basis.items():
+            weights, coefs, offsets = zip(*parts, strict=True)
+            side_by_side = Expansion(basis, np.hstack(coefs), np.hstack(offsets))
+            self._kernels.append((where, np.array(weights), side_by_side))
 
     def __call__(self, inputs: Inputs, rows: Array) -> Array:
         """Return the scores of the rows at these positions."""
@@ -38,9 +40,10 @@ class Blend:
         return np.vstack([self._block(inputs.take(rows[block])) for block in blocks])
 
     def _block(self, inputs: Inputs) -> Array:
-        spaces = Spaces(self._views, inputs)
+        spaces, n = Spaces(self._views, inputs), inputs.shape[0]
         parts = [weight * f(spaces(*where)) for where, weight, f in self._classifiers]
-        parts += [f(spaces(view, space)) for (view, space, _), f in self._expansions.items()]
+        for where, weights, f in self._kernels:
+            parts.append(weights @ in_range(f(spaces(*where)).reshape(n, len(weights), -1)))
         return np.asarray(sum(parts))
 
 

@@ -1,20 +1,20 @@
 """What AutoSSL tries: for each assumption a few kernels or estimators, on each view of the rows."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
 from ..base import final_step
+from ..labels import rank_in_class
 from ..methods.cluster.graph_kernel import GraphKernel
 from ..methods.cluster.kernels import DistanceKernel, KMeansKernel, LinearKernel
 from ..methods.generative.gaussian_em import GaussianEM
-from ..methods.low_density.entropy import EntropyRegularizedLogisticRegression
 from ..methods.self_training.self_training import SelfTraining
 from ..methods.smoothness.poisson import PoissonLearning
 from ..methods.smoothness.poisson_mbo import PoissonMBO
@@ -24,11 +24,25 @@ from ..model_selection.held_out import as_list
 from ..model_selection.reselection import PermutationSelector
 from .problem import Problem
 from .pseudo_labeling import SmoothedPseudoLabels
+from .relevance import RelevanceRegression
 from .views import TABLE_COLUMNS, View
 
 ASSUMPTIONS = ("none", "generative", "low density", "cluster", "manifold")
 #: Each randomised tree learns from this many labeled rows at most.
 TREE_ROWS = 5000
+#: The settings of the smoothed pseudo-labels. The second lets the classes find their own sizes.
+PSEUDO_LABELS: dict[str, dict[str, Any]] = {
+    "whitened": {"covariance": "total", "shrinkage": 1},
+    "linear": {"covariance": "within", "shrinkage": 3, "balance": 0, "gain": 2, "ridge": 0.5},
+    "quadratic": {"covariance": "own", "shrinkage": 0.01},
+}
+_tangent = partial(GraphKernel, weights="reconstruction")
+#: The graph kernels, each still to be given its graph.
+GRAPHS = {
+    "graph": partial(GraphKernel, 10, epsilon=0.003, one_sided=0.03),
+    "tangent graph": partial(_tangent, 15, epsilon=0.003, one_sided=0.1),
+    "sharp tangent graph": partial(_tangent, 20, power=1, epsilon=1e-4),
+}
 #: The assumption of a user's estimator from each of the library's packages.
 PACKAGES = {
     "generative": "generative",
@@ -45,14 +59,13 @@ class Candidate(NamedTuple):
 
     name: str
     assumption: str
+    #: A ``partial`` makes the model from the graph of its rows.
     model: Any
     view: str
     space: str
     rows: str = "sample"  # or "labeled", "pool" or "all"
     #: The prior weight of a family is shared among its members, however many they are.
     family: str = "estimators"
-    #: Whether ``model`` is a function that makes the model from the graph of its rows.
-    on_graph: bool = False
 
 
 def baseline(problem: Problem) -> Candidate:
@@ -66,12 +79,8 @@ def built_in(problem: Problem, assumptions: Any, seed: int) -> list[Candidate]:
     found = [*_on_the_pool(problem), *_estimators(problem, seed)]
     for name, view in [] if problem.has_many_labels else problem.views.items():
         found += _kernels(problem, name, view)
-    seen: Counter[str] = Counter()
-    turns: list[tuple[int, int, Candidate]] = []
-    for candidate in found:
-        seen[candidate.family] += 1
-        turns.append((seen[candidate.family], len(turns), candidate))
-    return [candidate for _, _, candidate in sorted(turns) if candidate.assumption in assumptions]
+    turns = rank_in_class(np.unique([c.family for c in found], return_inverse=True)[1])
+    return [found[c] for c in turns.argsort(kind="stable") if found[c].assumption in assumptions]
 
 
 def users_own(models: Any) -> list[Candidate]:
@@ -127,21 +136,21 @@ def _narrow_space(view: View) -> str:
 def _on_the_pool(problem: Problem) -> Iterator[Candidate]:
     n, l = len(problem.rows["pool"]), len(problem.rows["labeled"])
     where = problem.main_view, "main", "pool"
-    variants = {"smoothed": (6, False, False), "whitened": (2, True, True)}
-    for name, (steps, whiten, balance) in {} if problem.has_many_labels else variants.items():
-        model = partial(SmoothedPseudoLabels, steps=steps, whiten=whiten, balance=balance)
-        yield Candidate(
-            f"{name} pseudo-labels", "low density", model, *where, "pseudo-labels", True
-        )
-    # With labels a few steps apart, that smoothing and the graph kernels reach every row.
-    methods: dict[str, Any] = {"Poisson learning": PoissonLearning} if n >= 50 * l else {}
+    for name, settings in {} if problem.has_many_labels else PSEUDO_LABELS.items():
+        model, name = partial(SmoothedPseudoLabels, **settings), f"{name} pseudo-labels"
+        yield Candidate(name, "low density", model, *where, "pseudo-labels")
+    # The graph kernels cover the sample, and the smoothing covers labels a few steps apart.
+    methods: dict[str, Any] = {}
+    is_text = problem.views[problem.main_view].is_text
+    if n > max(50 * l, len(problem.rows["sample"])) and not is_text:
+        methods["Poisson learning"] = PoissonLearning
     if l < 3 * problem.n_classes:
         methods["Poisson MBO"] = partial(PoissonMBO, n_inner=20, max_iter=15)
     if len(problem.rows["anchors"]) < l < n / 2:
         methods["graph of all rows"] = GraphPropagation
     for name, method in methods.items():
-        made = partial(method, class_shares=problem.shares, preprocessing=None)
-        yield Candidate(name, "manifold", made, *where, "whole graph", on_graph=True)
+        made = partial(method, preprocessing=None)
+        yield Candidate(name, "manifold", made, *where, "whole graph")
 
 
 def _estimators(problem: Problem, seed: int) -> Iterator[Candidate]:
@@ -149,10 +158,11 @@ def _estimators(problem: Problem, seed: int) -> Iterator[Candidate]:
     view, space = problem.views[name], _narrow_space(problem.views[name])
     model: Any = GaussianEM(max_iter=20, tol=1e-3, preprocessing=None, random_state=seed)
     yield Candidate("Gaussian EM", "generative", model, name, space)
-    model = EntropyRegularizedLogisticRegression(max_iter=30, tol=1e-3, preprocessing=None)
-    yield Candidate("entropy regularisation", "low density", model, name, space)
 
-    if l >= 20:
+    if 20 <= l <= 300 and space == "features":
+        where = "ranks" if "ranks" in problem.views else name, space, "labeled"
+        yield Candidate("relevance regression", "none", RelevanceRegression(), *where, "relevance")
+    if l >= 20 and (problem.has_many_labels or not view.is_text):
         model = ExtraTreesClassifier(
             50 if problem.has_many_labels else 100,
             bootstrap=True,
@@ -177,14 +187,11 @@ def _estimators(problem: Problem, seed: int) -> Iterator[Candidate]:
 def _kernels(problem: Problem, name: str, view: View) -> Iterator[Candidate]:
     def candidate(title: str, family: str, kernel: Any, space: str) -> Candidate:
         assumption = {"graphs": "manifold", "clusters": "cluster"}.get(family, "none")
-        return Candidate(
-            title, assumption, kernel, name, space, "sample", family, family == "graphs"
-        )
+        return Candidate(title, assumption, kernel, name, space, "sample", family)
 
     is_main, K = name == problem.main_view, problem.n_classes
     yield candidate("linear", "linear", LinearKernel(), "features")
-    for width in [1, 3]:
-        yield candidate(f"RBF {width}", "distances", DistanceKernel(width), "components")
+    yield candidate("RBF", "distances", DistanceKernel(1), "components")
     if view.is_text and not is_main:
         return
     for space in ["whitened 0.1", "whitened 0.01"]:
@@ -192,19 +199,14 @@ def _kernels(problem: Problem, name: str, view: View) -> Iterator[Candidate]:
     if view.n_features <= TABLE_COLUMNS and not view.is_text:
         yield candidate("L1", "distances", DistanceKernel(1, "cityblock"), "features")
     else:
-        yield candidate("RBF 0.3", "distances", DistanceKernel(0.3), "leading")
-    for k in [1, 2, 4]:
-        if k < view.n_components:
-            yield candidate("linear", "clusters", LinearKernel(), f"top {k}")
+        yield candidate("narrow RBF", "distances", DistanceKernel(0.3), "leading")
+    if view.n_components > 2:
+        yield candidate("linear", "clusters", LinearKernel(), "top 2")
     for k in [K, 2 * K]:
         if name != "ranks" and k <= min(100, len(problem.rows["sample"]) // 5):
             yield candidate(f"{k} clusters", "clusters", KMeansKernel(k), "components")
 
-    near = partial(GraphKernel, 10, epsilon=0.01)
-    yield candidate("graph 10", "graphs", near, "leading")
-    if name != "ranks":
-        tangent = partial(GraphKernel, 20, weights="reconstruction", power=1, epsilon=1e-3)
-        yield candidate("tangent graph", "graphs", tangent, "leading")
     if is_main and not view.is_text:
-        yield candidate("RBF 1", "distances", DistanceKernel(1), "sphered")
-        yield candidate("graph 10", "graphs", near, "sphered")
+        yield candidate("RBF", "distances", DistanceKernel(1), "sphered")
+    for title in list(GRAPHS)[: 1 if name == "ranks" else None]:
+        yield candidate(title, "graphs", GRAPHS[title], "leading" if view.is_text else "main")

@@ -29,16 +29,14 @@ def calibrate(
 ) -> Calibration:
     """Fit to the ``held_out`` scores of the classes ``truth``, and to the unlabeled rows' scores.
 
-    ``counts`` are the numbers of labels. If ``balanced``, the probabilities are those under equal
-    class priors, whose highest maximises the mean recall.
+    ``counts`` are the numbers of labels. If ``balanced``, a row's class is the one whose score
+    most exceeds its mean: that takes the class priors out, and so maximises the mean recall.
     """
     temperature = temperature_for(held_out, truth, pool)
-    shares = np.full(len(counts), 1 / len(counts))
-    if len(truth):
-        shares = shares_from_scores(counts, held_out, truth, pool[None])
-    shift = TRUST_IN_SHARES * matching_shift(pool / temperature, shares)
+    shares = shares_from_scores(counts, held_out, truth, pool[None])
     if balanced:
-        shift -= np.log(softmax(pool / temperature + shift).mean(axis=0))
+        return Calibration(temperature, -pool.mean(axis=0) / temperature, shares)
+    shift = TRUST_IN_SHARES * matching_shift(pool / temperature, shares)
     return Calibration(temperature, shift, shares)
 
 

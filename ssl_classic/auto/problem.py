@@ -1,11 +1,8 @@
 """The rows that AutoSSL's candidates learn from and are judged on, bounded however large X is."""
 
-from functools import cached_property
-
 import numpy as np
 
 from ..arrays import Array, row_blocks
-from ..class_shares import shares_from_features
 from ..graph import KNNGraph
 from ..labels import UNLABELED, stratified_folds, stratified_order
 from ..preprocessing.scaling import AutoScaler, column_extremes
@@ -99,14 +96,7 @@ class Problem:
     def folds(self, n_folds: int) -> list[Array]:
         """Cut the judged rows into stratified folds, as places among them."""
         m = len(self.truth)
-        n_folds = min(1 if self.has_many_labels else n_folds, m)
-        return stratified_folds(np.arange(m), self.truth, n_folds)
-
-    @cached_property
-    def shares(self) -> Array:
-        """A first estimate of the class shares, for the candidates that balance their classes."""
-        X = self.spaces("sample")(self.main_view, "features")
-        return shares_from_features(X, self.codes_in("sample"))
+        return stratified_folds(np.arange(m), self.truth, min(n_folds, m))
 
 
 def shuffle(inputs: Inputs, seed: int) -> Array:

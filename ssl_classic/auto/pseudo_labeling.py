@@ -2,19 +2,21 @@
 
 Scores F start as kernel ridge regression on the labels. Each round then takes four steps.
 
-1. Smooth: S <- (1 - a) F + a P S a few times, where P averages over a row's neighbours.
+1. Smooth: S <- (F + 2 P S) / 3 twice, where P averages over a row's neighbours.
 2. Give each unlabeled row its best class in S as a pseudo-label.
-3. Let F be the soft nearest-mean classifier of those pseudo-labels, scaled to fit the true labels.
+3. Let F be the probabilities of a Gaussian for each of those classes, scaled to fit the labels.
 4. Add kernel ridge regression on what F still gets wrong at the true labels.
 
-The means learn from every row which features matter. Step 4 keeps them from drifting away from the
-labels. It is akin to Iscen et al. (2019) and Lazarou et al. (2021), with no network to train.
+The Gaussians learn from every row which features matter. Step 4 keeps them from drifting away from
+the labels. It is akin to Iscen et al. (2019) and Lazarou et al. (2021), with no network to train.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Array, lead, membership
+from ..arrays import Array, lead, membership, row_norms
 from ..base import SemiSupervisedClassifier
 from ..class_shares import shares_from_counts
 from ..graph import KNNGraph
@@ -22,91 +24,108 @@ from ..graph.induction import neighbor_mean
 from ..labels import UNLABELED, class_counts
 from ..solvers.products import squared_distances
 from ..solvers.ridge import kernel_ridge, ridge_targets
-from ..solvers.softmax import log_softmax
-from .probabilities import TRUST_IN_SHARES, matching_shift
+from ..solvers.softmax import softmax
+from .probabilities import matching_shift
 from .problem import ANCHOR_ROWS
 
-#: The ridge of the kernel regression.
-RIDGE = 0.1
 #: The rounds end when fewer than this share of the pseudo-labels change.
-MAX_ROUNDS, SETTLED = 8, 0.02
+MAX_ROUNDS, SETTLED = 8, 0.005
+#: A class with a covariance of its own is modelled in this many components.
+QUADRATIC_COMPONENTS = 20
 
 
+@dataclass(eq=False, repr=False)
 class SmoothedPseudoLabels(SemiSupervisedClassifier):
-    """The rounds above, on principal components in random order, given their fitted graph.
+    """The rounds above, on principal components in random order, given their fitted ``graph``.
 
     Parameters
     ----------
-    graph : KNNGraph
-    steps : int
-        The steps of smoothing; a is steps / (steps + 1).
-    whiten : bool
-        In step 3, divide each squared component by its variance plus the mean variance.
-    balance : bool
+    covariance : "total", "within" or "own"
+        That of all rows, the pooled one within the classes, or a mean of that and the class's own.
+    shrinkage : float
+        This multiple of the mean variance is added to the covariance's diagonal.
+    balance : float
         In the first round, step 2 shifts the scores to the shares that the label counts suggest.
-        Go halfway to them in the later rounds too.
+        Later rounds go this part of the way; for the rest, the pseudo-labels' shares are the prior.
+    gain, ridge : float
+        The factor on step 4, and its ridge.
     """
+
+    graph: KNNGraph
+    covariance: str
+    shrinkage: float
+    balance: float = 0.5
+    gain: float = 1.0
+    ridge: float = 0.1
 
     _score_kind = "margins"
 
-    def __init__(self, graph: KNNGraph, steps: int, whiten: bool, balance: bool) -> None:
-        self.graph = graph
-        self.steps = steps
-        self.whiten = whiten
-        self.balance = balance
-
     def _fit_scores(self, X: Array, codes: Array) -> Array:
-        X, K, a = X.astype(np.float32), len(self.classes_), self.steps / (self.steps + 1)
+        X, K = X.astype(np.float32, copy=False), len(self.classes_)
         W = self.graph.affinity_ ** (1 / 3)  # flatter weights average over more neighbours
-        aP = (sparse.diags_array(a / (W.sum(axis=1) + 1e-300)) @ W).astype(X.dtype)
+        P = (sparse.diags_array(1 / (W.sum(axis=1) + 1e-300)) @ W).astype(X.dtype)
         anchors = np.flatnonzero(codes != UNLABELED)[: max(ANCHOR_ROWS, 2 * K)]
-        variances = X[-3000:].var(axis=0)
-        metric = 1 / (1 + self.whiten * variances / (variances.mean() or 1))
-        shares = shares_from_counts(class_counts(codes, K))
-        self._anchors, self._gamma = X[anchors], 1.5 / (variances.sum() or 1)
+        self._anchors, self._gamma = X[anchors], 1.25 / (X[-3000:].var(axis=0).sum() or 1)
         G, Y = self._kernel(X), ridge_targets(codes[anchors], K)
-        H = kernel_ridge(G[anchors].astype(float), Y, RIDGE).H
+        H = self.gain * kernel_ridge(G[anchors].astype(float), Y, self.ridge).H
+        Z = X[:, :QUADRATIC_COMPONENTS] if self.covariance == "own" else X
+        squares, shares = Z.T @ Z / len(Z), shares_from_counts(class_counts(codes, K))
 
-        self._coef, self._intercept, self._scale = np.zeros((X.shape[1], K)), np.zeros(K), 0.0
         F, classes = np.zeros((len(X), K), X.dtype), codes
         for number in range(MAX_ROUNDS + 1):
             self._alpha = (H @ (Y - F[anchors])).astype(X.dtype)
             F += G @ self._alpha
-            S, own = F, (1 - a) * F
-            for _ in range(self.steps):
-                S = aP @ S
-                S += own
+            S = (F + 2 * (P @ ((F + 2 * (P @ F)) / 3))) / 3
             # The first scores vary so little that a slight bias would give one class every row.
-            trust, T = 1 if number == 0 else self.balance * TRUST_IN_SHARES, lead(S[-3000:]).mean()
-            self._shift = trust * T / 2 * matching_shift(2 * S[-3000:] / (T or 1), shares)
+            trust, T = self.balance if number else 1, 0.15 * lead(S[-3000:]).mean() or 1
+            self._shift = trust * T * matching_shift(S[-3000:] / T, shares)
             best = (S + self._shift).argmax(axis=1)
             before, classes = classes, np.where(codes == UNLABELED, best, codes)
-            if number == MAX_ROUNDS or np.mean(classes != before) < SETTLED:
+            if number == MAX_ROUNDS or (number and np.mean(classes != before) < SETTLED):
                 break
-            F = self._fit_means(X, metric, classes, anchors, Y)
+            self._fit_gaussians(Z, squares, classes)
+            F = self._probabilities(X)
+            self._scale = max(0.0, float(np.vdot(F[anchors], Y) / (np.sum(F[anchors] ** 2) or 1)))
+            F *= self._scale
         self._of_nodes = np.empty((self.graph.node_of_row_.max() + 1, K), X.dtype)
         self._of_nodes[self.graph.node_of_row_] = S
         return np.asarray(S + self._shift)
 
-    def _fit_means(
-        self, X: Array, metric: Array, classes: Array, anchors: Array, Y: Array
-    ) -> Array:
-        means = membership(classes, dtype=X.dtype) @ X / np.bincount(classes)[:, None]
-        coef, intercept = (means * metric).T, -(means**2) @ metric / 2
-        sharpness = 1 / (lead(X[-1000:] @ coef + intercept).mean() or 1)
-        self._coef, self._intercept = ((sharpness * c).astype(X.dtype) for c in (coef, intercept))
-        F = self._nearest_mean(X)
-        self._scale = max(0.0, float(np.vdot(F[anchors], Y) / (np.sum(F[anchors] ** 2) or 1)))
-        return self._scale * F
+    def _fit_gaussians(self, Z: Array, squares: Array, classes: Array) -> None:
+        """Set the means, and a matrix for each class that multiplies rows as its precision does."""
+        q = np.bincount(classes) / len(Z)
+        self._means = M = membership(classes, dtype=Z.dtype) @ Z / (len(Z) * q[:, None])
+        total = squares - np.outer(q @ M, q @ M)
+        C = total if self.covariance == "total" else squares - (M.T * q) @ M
+        extra = (self.shrinkage * abs(np.trace(total)) + 1e-5 * np.trace(squares) or 1) / len(C)
+        C = C + extra * np.eye(len(C))
+        if self.covariance == "own":
+            offsets = (Z[classes == k] - mean for k, mean in enumerate(M))
+            own = np.array([D.T @ D / len(D) for D in offsets]) + extra * np.eye(len(C))
+            self._roots = np.linalg.inv(np.linalg.cholesky(0.6 * own + 0.4 * C)).astype(Z.dtype)
+        else:
+            self._coef = np.linalg.solve(C, M.T).astype(Z.dtype)
+        self._sharpness = 2 / (lead(self._log_densities(Z[-1000:])).mean() or 1)
+        self._log_prior = (max(0, 1 - 2 * self.balance) * np.log(q)).astype(Z.dtype)
 
-    def _nearest_mean(self, X: Array) -> Array:
-        return log_softmax(X @ self._coef + self._intercept)[1] - 1 / len(self._intercept)
+    def _log_densities(self, X: Array) -> Array:
+        M = self._means.astype(X.dtype)
+        if self.covariance != "own":
+            return np.asarray(X @ self._coef - np.sum(M.T * self._coef, axis=0) / 2)
+        Z, pairs = X[:, : M.shape[1]], zip(M, self._roots, strict=True)
+        return np.column_stack(
+            [np.log(R.diagonal()).sum() - row_norms((Z - m) @ R.T, True) / 2 for m, R in pairs]
+        )
+
+    def _probabilities(self, X: Array) -> Array:
+        P = softmax(self._sharpness * self._log_densities(X) + self._log_prior)
+        return P - 1 / P.shape[1]
 
     def _kernel(self, X: Array) -> Array:
         D = squared_distances(X, self._anchors).astype(np.float32, copy=False)
         return np.asarray(np.exp(-np.minimum(self._gamma * D, 30)))
 
     def _predict_scores(self, X: Array) -> Array:
-        F = self._scale * self._nearest_mean(X) + self._kernel(X) @ self._alpha
+        F = self._scale * self._probabilities(X) + self._kernel(X) @ self._alpha
         around = neighbor_mean(self.graph, X, self._of_nodes, np.zeros(F.shape[1]))
-        return np.asarray((F + self.steps * around) / (self.steps + 1) + self._shift)
+        return np.asarray((F + 2 * around) / 3 + self._shift)

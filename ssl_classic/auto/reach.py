@@ -3,15 +3,16 @@
 A row's reach is the chance that a random walk on the graph from it meets a label within about
 10 n / l steps. A connected group of rows with a reach below 1/2 is unreached if
 
-- its reach is level, as behind a bottleneck, and does not just fade along a chain of rows, and
-- its median row is farther from a label than nine in ten labels are from the next. That limit grows
-  by the factor 1 + 1 / (2 e), where a random sample would have put e labels in the group.
+- its median row is farther from a label than most labels are from the next. A random sample would
+  have put e labels in the group, and the more that is, the less it takes: the limit is the
+  quantile max(0.7, 1 - e / 10) of the labels' distances, times 1 + 1 / (2 e); and
+- it is a cluster of its own, and not just a part of one that happened to get no label.
 """
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array
+from ..arrays import Array, row_norms
 from ..graph import KNNGraph, NeighborSearch, components
 from ..graph.induction import neighbor_mean
 from ..solvers.laplacian.system import LaplacianSolver
@@ -19,8 +20,10 @@ from .inputs import Inputs
 from .problem import Problem
 from .views import Spaces
 
-#: The walk's length in multiples of n / l, and the widest spread of reaches that counts as level.
-PATIENCE, LEVEL = 10, 0.2
+#: The walk's length in multiples of n / l.
+PATIENCE = 10
+#: A cluster's least :func:`separation`. That of one half of a Gaussian from the other is 2.65.
+SEPARATED = 2.8
 
 
 def reach(graph: KNNGraph, labeled: Array) -> Array:
@@ -33,21 +36,32 @@ def reach(graph: KNNGraph, labeled: Array) -> Array:
     return LaplacianSolver(W, ground=ends + meets).solve(meets[:, None], tol=1e-2).X[:, 0]
 
 
+def separation(Z: Array, is_inside: Array) -> float:
+    """Return how many standard deviations lie between a group and as many rows around it.
+
+    Both are projected on the line through their means.
+    """
+    inside, outside = Z[is_inside].astype(float), Z[~is_inside]
+    center = inside.mean(axis=0)
+    around = outside[np.argsort(row_norms(outside - center))[: len(inside)]].astype(float)
+    a, b = (rows @ (around.mean(axis=0) - center) for rows in (inside, around))
+    return float((b.mean() - a.mean()) / np.sqrt((a.var() + b.var()) / 2 + 1e-300))
+
+
 def unreached_nodes(graph: KNNGraph, Z: Array, labeled: Array) -> Array:
     """Return whether each node of the graph of the rows Z is in a group that no label reaches."""
-    u, node = reach(graph, labeled), graph.node_of_row_
-    is_low, group = u < 0.5, np.full(len(u), -1)
+    is_low, node = reach(graph, labeled) < 0.5, graph.node_of_row_
     if not is_low.any():
         return is_low
+    group = np.full(len(is_low), -1)
     group[is_low] = components(graph.node_affinity_[is_low][:, is_low])
     search, rows = NeighborSearch(Z[labeled], "euclidean"), np.flatnonzero(is_low[node])
-    usual = np.quantile(search.query(Z[labeled[:2000]], 2).distances[:, 1], 0.9)
-    distances = search.query(Z[rows], 1).distances[:, 0]
-    groups = pd.DataFrame({"u": u[node[rows]], "distance": distances}).groupby(group[node[rows]])
-    expected = groups.size() * len(labeled) / len(Z)
-    is_level = groups["u"].quantile(0.9) - groups["u"].quantile(0.05) < LEVEL
-    is_far = groups["distance"].median() > usual * (1 + 0.5 / expected)
-    return np.isin(group, np.flatnonzero(is_level & is_far))
+    gaps = search.query(Z[labeled[:2000]], 2).distances[:, 1]
+    distances = pd.Series(search.query(Z[rows], 1).distances[:, 0]).groupby(group[node[rows]])
+    expected = distances.size() * len(labeled) / len(Z)
+    limit = np.quantile(gaps, np.maximum(0.7, 1 - expected / 10)) * (1 + 0.5 / expected)
+    far = np.flatnonzero(distances.median() > limit)
+    return np.isin(group, [g for g in far if separation(Z, group[node] == g) > SEPARATED])
 
 
 class Unreached:

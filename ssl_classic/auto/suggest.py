@@ -19,12 +19,12 @@ from sklearn.utils import check_random_state
 
 from ..arrays import Array, Seed, Table, lead, row_norms
 from ..labels import UNLABELED, encode_labels
-from ..methods.cluster.graph_kernel import GraphKernel
 from ..methods.cluster.kernels import DistanceKernel, LinearKernel
 from ..parameters import check_integer
 from ..preprocessing.scaling import AutoScaler
 from ..solvers.ridge import ridge_targets
 from ..solvers.threads import own_threads
+from .candidates import GRAPHS
 from .inputs import Reader
 from .problem import Problem
 
@@ -83,7 +83,7 @@ def _choose(problem: Problem, n: int) -> list[int]:
     graph, C = problem.graph("sample", problem.main_view, "main"), np.zeros((len(codes),) * 2)
     for weight, kernel, space in [
         (0.6, DistanceKernel(1), "main"),
-        (0.4, GraphKernel(10, epsilon=0.01, graph=graph), "main"),
+        (0.4, GRAPHS["graph"](graph=graph), "main"),
         (0.3, LinearKernel(), "sphered"),
         (0.3, DistanceKernel(1), "sphered"),
     ]:

@@ -4,7 +4,7 @@ All scores are on one scale, that of ridge regression: probabilities less 1/K.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +16,15 @@ from ..calibration import tempered
 from ..labels import UNLABELED
 from ..methods.cluster.kernels import Kernel
 from ..model_selection.sharing import share_label_free_work
-from ..solvers.ridge import RidgeFit, kernel_ridge, ridge_targets, squared_loss
+from ..solvers.ridge import kernel_ridge, ridge_targets
 from .candidates import Candidate
 from .probabilities import temperature_for
 from .problem import Problem
-from .weighting import FEW_LABELS
 
 #: A kernel is tried with both. One of a few clusters cannot fit every label, and takes the second.
 RIDGES = (0.03, 0.3)
+#: Below this many labels, one of them can sway the held-out scores of the others.
+FEW_LABELS = 300
 
 
 class Trial(NamedTuple):
@@ -32,8 +33,8 @@ class Trial(NamedTuple):
     candidate: Candidate
     #: (m, K) scores of the judged rows, each from a fit without its label.
     held_out: Array
-    #: For each judged row, the summed loss of the others when its label is hidden too.
-    loss_of_others: Array
+    #: The same for each of five folds, with that fold's labels hidden too if that needs no refit.
+    without_fold: list[Array]
     #: Scores new rows in the candidate's space.
     function: Callable[[Table], Array]
     #: The transductive scores of the rows that it learned from; None if it is supervised.
@@ -43,7 +44,7 @@ class Trial(NamedTuple):
 def run(candidate: Candidate, problem: Problem) -> list[Trial]:
     """Return the trials of a candidate: one for each ridge of a kernel, one for a classifier."""
     X = problem.spaces(candidate.rows)(candidate.view, candidate.space)
-    if candidate.on_graph:
+    if isinstance(candidate.model, partial):
         graph = problem.graph(candidate.rows, candidate.view, candidate.space)
         candidate = candidate._replace(model=candidate.model(graph=graph))
     if not isinstance(candidate.model, Kernel):
@@ -51,6 +52,11 @@ def run(candidate: Candidate, problem: Problem) -> list[Trial]:
     kernel = clone(candidate.model).fit(X, np.arange(len(problem.rows["anchors"])))
     ridges = RIDGES[1:] if candidate.family == "clusters" else RIDGES
     return [_ridge_trial(candidate, problem, kernel, X, ridge) for ridge in ridges]
+
+
+def in_range(scores: Array) -> Array:
+    """Clip a regression's scores to the range of its targets."""
+    return np.clip(scores, -1 / scores.shape[-1], 1 - 1 / scores.shape[-1])
 
 
 def _ridge_trial(
@@ -61,15 +67,16 @@ def _ridge_trial(
     function = kernel.function(fit.alpha)
     places = problem.places(problem.rows["judged"], "anchors")
     seen = places >= 0
-    held_out = _scores_of_unseen(function, candidate, problem, seen)
-    held_out[seen] = fit.leave_one_out()[places[seen]]
-    if 0 < len(seen) <= len(Y) < FEW_LABELS and seen.all():
-        others = _loss_of_pairs(fit, places)
-    else:
-        others = _loss_of_others(held_out, problem)
+    held_out = in_range(_scores_of_unseen(function, candidate, problem, seen))
+    held_out[seen] = in_range(fit.leave_one_out()[places[seen]])
+    without_fold = [held_out] * 5
+    for number, fold in enumerate(problem.folds(5) if len(Y) < FEW_LABELS and seen.all() else []):
+        scores = np.zeros_like(Y)
+        scores[np.delete(range(len(Y)), places[fold])] = fit.without(places[fold]).leave_one_out()
+        without_fold[number] = in_range(scores[places])
     candidate = candidate._replace(name=f"{candidate.name}, ridge {ridge}", model=None)
-    transductive = kernel.on_training_rows(function, X).astype(np.float32)
-    return Trial(candidate, held_out, others, function, transductive)
+    transductive = in_range(kernel.on_training_rows(function, X).astype(np.float32))
+    return Trial(candidate, held_out, without_fold, function, transductive)
 
 
 def _classifier_trial(candidate: Candidate, problem: Problem, X: Table) -> Trial:
@@ -87,20 +94,21 @@ def _classifier_trial(candidate: Candidate, problem: Problem, X: Table) -> Trial
         model, Z = candidate.model, X
         if candidate.family == "user":
             ((model, Z),) = share_label_free_work([model], X)
-        for fold in problem.folds(3 if is_transductive and len(seen) >= 30 else 5):
+        n_folds = (3 if len(seen) >= 30 else 5) if is_transductive else 8 if len(seen) < 150 else 5
+        for fold in problem.folds(1 if problem.has_many_labels else n_folds):
             if len(fold := fold[seen[fold]]):
                 hidden = codes.copy()
                 hidden[places[fold]] = UNLABELED
                 without = Adapter(model, classes).fit(Z, hidden)
                 scores[fold] = without.training_scores(Z, places[fold])
 
-    function = _Probabilities(fitted)
+    temperature = None
     if score_kind(fitted) != "probabilities":
         some = fitted.training_scores(X, np.arange(min(len(codes), 1000)))
-        function.temperature = temperature_for(scores, problem.truth, some)
-    held_out = function.convert(scores)
-    transductive = function.convert(fitted.training_scores(X)) if is_transductive else None
-    return Trial(candidate, held_out, _loss_of_others(held_out, problem), function, transductive)
+        temperature = temperature_for(scores, problem.truth, some)
+    held_out, function = _on_scale(scores, temperature), partial(_predict, fitted, temperature)
+    transductive = _on_scale(fitted.training_scores(X), temperature) if is_transductive else None
+    return Trial(candidate, held_out, [held_out] * 5, function, transductive)
 
 
 def _scores_of_unseen(
@@ -108,27 +116,13 @@ def _scores_of_unseen(
 ) -> Array:
     """A judged row whose label the fit did not use needs no fold."""
     if seen.all():
-        return np.empty((len(seen), problem.n_classes))
+        return np.zeros((len(seen), problem.n_classes))
     return function(problem.spaces("judged")(candidate.view, candidate.space))
 
 
-def _loss_of_others(held_out: Array, problem: Problem) -> Array:
-    losses = squared_loss(held_out, ridge_targets(problem.truth, problem.n_classes))
-    return np.asarray(losses.sum() - losses)
+def _on_scale(scores: Array, temperature: float | None) -> Array:
+    return tempered(np.asarray(scores, dtype=float), temperature) - 1 / scores.shape[1]
 
 
-def _loss_of_pairs(fit: RidgeFit, places: Array) -> Array:
-    losses = squared_loss(fit.leave_two_out(), fit.Y)[np.ix_(places, places)]
-    return np.asarray(losses.sum(axis=1) - np.diag(losses))
-
-
-@dataclass
-class _Probabilities:
-    model: Adapter
-    temperature: float | None = None
-
-    def convert(self, scores: Array) -> Array:
-        return tempered(np.asarray(scores, dtype=float), self.temperature) - 1 / scores.shape[1]
-
-    def __call__(self, X: Table) -> Array:
-        return self.convert(self.model.scores(X))
+def _predict(model: Adapter, temperature: float | None, X: Table) -> Array:
+    return _on_scale(model.scores(X), temperature)

@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
 from ..arrays import Array, Matrix, Table, dense, is_sparse, row_blocks, row_norms
+from ..graph import KNNGraph
 from ..preprocessing.scaling import AutoScaler, column_extremes
 from ..solvers.components import EXACT_FEATURES, principal_components
 from .inputs import Inputs
@@ -20,7 +21,7 @@ from .inputs import Inputs
 TABLE_COLUMNS = 100
 #: A view keeps this many principal components, of measurements and of texts.
 COMPONENTS, COMPONENTS_OF_TEXTS = 256, 400
-#: Kernels on neighbours use this many of them, of measurements and of texts.
+#: The leading ones are this many, of measurements and of texts.
 LEADING, LEADING_OF_TEXTS = 50, 30
 
 
@@ -47,6 +48,10 @@ class View:
         signs = np.copysign(1, found.axes.sum(axis=0))  # or rounding would choose them
         self._components = found._replace(axes=found.axes * signs)
         self.n_components = len(self._components.shares)
+        if not is_text:  # the main components hold four fifths of the variance
+            Z = self._components.apply(self._standardize(X[:2000]))
+            d = max(LEADING, np.sum(np.cumsum(found.shares) < 0.8))
+            self._local = local_whitening(Z[:, :d])
 
     def space(self, name: str, rows: "Spaces", view: str) -> Matrix:
         """Return the rows as "features", "components", "leading", "top 4" and so on."""
@@ -62,8 +67,8 @@ class View:
             return Z[:, : int(number)]
         if kind == "leading":
             return normalize(Z[:, :LEADING_OF_TEXTS]) if self.is_text else Z[:, :LEADING]
-        if kind == "main":  # those that hold four fifths of the variance
-            return Z if self.is_text else Z[:, : max(LEADING, np.sum(np.cumsum(shares) < 0.8))]
+        if kind == "main":
+            return Z if self.is_text else Z[:, : len(self._local)] @ self._local.astype(Z.dtype)
         if kind == "whitened":  # in part: directions with less variance than this stay small
             return np.asarray(Z / np.sqrt(shares + float(number) * shares.mean()))
         return rows(view, "whitened 0.1")[:, :30]  # sphered
@@ -72,6 +77,18 @@ class View:
         if self._center is None:
             return X * self._scale
         return np.clip((X - self._center) * self._scale, -1e9, 1e9)
+
+
+def local_whitening(Z: Array) -> Array:
+    """Return the triangular matrix that partly whitens the differences between neighbours.
+
+    Neighbours mostly share a class, so the directions in which they differ should count less.
+    """
+    graph = KNNGraph(3, metric="euclidean").fit(Z)
+    points = graph.search_.points.astype(float)
+    D = (points[graph.neighbors_.indices] - points[:, None]).reshape(-1, Z.shape[1])
+    C = D.T @ D / (np.sum(D**2) or 1) * Z.shape[1]
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(C + 0.5 * np.eye(len(C)))).T)
 
 
 class Spaces:

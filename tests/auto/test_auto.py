@@ -211,10 +211,12 @@ def test_rows_beyond_the_pool_get_the_blends_scores_or_their_neighbours(monkeypa
     assert (is_same.sum() >= 480) == (tolerance == 0)
 
 
-def test_many_labels_are_weighed_greedily():
-    model, accuracy = fit(*gaussians(500, 3, 2), 320, assumptions=["generative", "cluster"])
-    assert accuracy == pytest.approx(0.84, abs=0.06)  # Bayes' rate
-    assert model.estimated_accuracy_ == pytest.approx(0.84, abs=0.06)
+def test_many_labels_reach_bayes_rate():
+    X, y = gaussians(500, 3, 2)
+    model, accuracy = fit(X, y, 320, assumptions=["generative", "cluster"])
+    is_right = (X.sum(axis=1) > np.sqrt(3)) == y  # Bayes' rule
+    assert accuracy == pytest.approx(is_right[~model.labeled_].mean(), abs=0.03)
+    assert model.estimated_accuracy_ == pytest.approx(is_right[model.labeled_].mean(), abs=0.03)
 
 
 def test_threads_change_nothing_and_a_spent_budget_leaves_the_baseline():

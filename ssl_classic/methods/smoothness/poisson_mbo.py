@@ -48,8 +48,8 @@ class PoissonMBO(NodeClassifier):
     graph : graph, affinity matrix, NetworkX graph or "precomputed", optional
         As in :class:`GraphPropagation`.
     class_shares : array-like of shape (K,), optional
-        b, among all rows, in the order of ``classes_``. By default the classes keep the sizes that
-        they have at the start.
+        b, among all rows, in the order of ``classes_``. By default it is Poisson learning's
+        estimate. With ``init="textbook"`` the classes then keep the sizes of the start.
     source_weight : float, optional
         mu. By default the mean degree, so that the unit of the weights does not matter.
     normalized : bool, default=True
@@ -112,6 +112,7 @@ class PoissonMBO(NodeClassifier):
         shares = check_shares("class_shares", self.class_shares, K)
         start = PoissonLearning() if self.init == "default" else PoissonLearning.textbook()
         U, d = start._scores_on(part), degrees_of(part.W)[:, 0]
+        shares = start.class_shares_ if shares is None else shares
         if shares is None:
             shares = np.bincount(U.argmax(axis=1), part.sizes, K) / part.sizes.sum()
         classes = (match_shares(U, shares, part.sizes) if self.init == "default" else U).argmax(1)
