@@ -45,8 +45,10 @@ class View:
         if self.n_features <= EXACT_FEATURES:  # or rounding would pass for further components
             X = X.astype(float, copy=False)
         found = principal_components(self._standardize(X), limit, n_iter=2)
-        signs = np.copysign(1, found.axes.sum(axis=0))  # or rounding would choose them
-        self._components = found._replace(axes=found.axes * signs)
+        factors = np.copysign(1, found.axes.sum(axis=0))  # or rounding would choose the signs
+        if is_sparse(X):  # the first components of words are topics, and the later ones wording
+            factors *= (found.shares / found.shares[0]) ** 0.25
+        self._components = found._replace(axes=found.axes * factors)
         self.n_components = len(self._components.shares)
         if not is_text:  # the main components hold four fifths of the variance
             Z = self._components.apply(self._standardize(X[:2000]))
