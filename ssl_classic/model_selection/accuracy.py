@@ -6,8 +6,9 @@ The share of held-out labels that are right misleads in four ways, and each has 
    q_k / n_k, for the estimated share q_k and the n_k labels of that class.
 2. Labels may have been picked for being doubtful or typical. So the chance of being right is fitted
    as sigmoid(a + b z), and averaged over the pool. A row's *lead* is the gap between its two
-   highest scores, and z is the normal quantile of its rank among the pool's leads. The interval is
-   widened to include that of step 1 alone.
+   highest scores, and z is the normal quantile of its rank among the pool's leads. Doubtful labels
+   mislead the shares, so this fit is unweighted. It gives the estimate, and the interval spans its
+   own and that of step 1.
 3. The final model has the labels that the folds lacked. With r the mean of 1 - 1 / n_k, the error
    is multiplied by sqrt(r), and at the upper end by r.
 4. Classes with one label or none cannot be tested. Their share of the pool counts as wrong at the
@@ -68,7 +69,8 @@ def estimate_accuracy(
     if balanced:
         untested = np.array([0.5, 1]) * np.mean(tested == 0)
     else:
-        readings.insert(0, _proportion_by_lead(is_right, weights, lead(held_out), lead(pool)))
+        equal = _as_independent(np.ones(len(rows)), rows, len(pool))
+        readings.insert(0, _proportion_by_lead(is_right, equal, lead(held_out), lead(pool)))
         untested = _untested_error(n, tested == 0, held_out, pool)
     r = np.average(1 - 1 / n[truth], weights=weights)
     estimate = (1 - (1 - readings[0].estimate) * np.sqrt(r)) * (1 - untested[0])

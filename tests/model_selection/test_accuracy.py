@@ -65,3 +65,12 @@ def test_holding_a_label_out_twice_does_not_narrow_the_interval():
     scores = np.eye(2)[codes] + np.random.default_rng(0).normal(size=(40, 2))
     once, twice = (estimate_accuracy(codes, r, scores[r], scores) for r in (rows, rows.repeat(5)))
     assert twice == pytest.approx(once, abs=0.01)
+
+
+def test_labels_that_show_no_skill_are_not_weighted_towards_the_class_that_is_predicted():
+    rng = np.random.default_rng(0)
+    codes, rows = np.r_[np.arange(40) % 2, [-1] * 700], np.arange(40)
+    logits = np.r_[rng.normal(0.6, 0.5, 40) - 0.3 * codes[:40], rng.normal(1.0, 0.6, 700)]
+    scores = softmax(np.c_[logits, 0 * logits], axis=1)
+    found = estimate_accuracy(codes, rows, scores[:40], scores[40:])
+    assert found.low < 0.55 < found.estimate < 0.8
