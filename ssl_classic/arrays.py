@@ -49,7 +49,7 @@ def stack_rows(top: Matrix, bottom: Matrix) -> Matrix:
     return np.vstack([top, bottom])
 
 
-def membership(groups: Array, n_groups: int | None = None, dtype: Any = float) -> Matrix:
+def membership(groups: Array, n_groups: int | None = None, dtype: Any = float) -> sparse.csc_array:
     """Return the sparse (groups, n) matrix that has a 1 in each column, at that item's group."""
     n = len(groups)
     shape = (groups.max(initial=-1) + 1 if n_groups is None else n_groups, n)

@@ -7,7 +7,7 @@ from ..graph import KNNGraph
 from ..labels import UNLABELED, stratified_folds, stratified_order
 from ..preprocessing.scaling import AutoScaler, column_extremes
 from .inputs import Inputs
-from .views import Spaces, column_order, learn_views
+from .views import Spaces, learn_views, varying_in_order
 
 #: A kernel learns from this many rows, of which at most ``ANCHOR_ROWS`` are labeled.
 SAMPLE_ROWS, ANCHOR_ROWS = 2000, 1000
@@ -46,7 +46,7 @@ class Problem:
         if self.has_many_labels:
             judged = labeled[l:][: min(JUDGED_ROWS, len(labeled) // 5)]
 
-        width = sum((part != 0).sum() for part in inputs.parts.values()) // len(codes) + 1
+        width = sum(part.astype(bool).sum() for part in inputs.parts.values()) // len(codes) + 1
         first = Spaces({}, inputs.take(shuffled[: np.clip(2**23 // width, SAMPLE_ROWS, VIEW_ROWS)]))
         learn_views(first, scaler)
         self.views, self.main_view = first.views, list(first.views)[-1]
@@ -103,7 +103,7 @@ def shuffle(inputs: Inputs, seed: int) -> Array:
     """Return a random order of the rows that depends on their values and not on their positions."""
     key = np.zeros(inputs.shape[0])
     for X in [part for name, part in inputs.parts.items() if name != "embeddings"]:
-        (low, high), order, weights = column_extremes(X), column_order(X), np.zeros(X.shape[1])
+        (low, high), order, weights = column_extremes(X), varying_in_order(X), np.zeros(X.shape[1])
         weights[order] = np.cos(np.arange(len(order))) / np.where(high > low, high - low, 1)[order]
         key += np.concatenate([X[rows] @ weights for rows in row_blocks(len(key), 1, 8192)])
     return np.argsort(key, kind="stable")[np.random.default_rng(seed).permutation(len(key))]

@@ -62,7 +62,8 @@ class SmoothedPseudoLabels(SemiSupervisedClassifier):
 
     def _fit_scores(self, X: Array, codes: Array) -> Array:
         X, K = X.astype(np.float32, copy=False), len(self.classes_)
-        W = self.graph.affinity_ ** (1 / 3)  # flatter weights average over more neighbours
+        W = self.graph.affinity_.copy()
+        W.data **= 1 / 3  # flatter weights average over more neighbours
         P = (sparse.diags_array(1 / (W.sum(axis=1) + 1e-300)) @ W).astype(X.dtype)
         anchors = np.flatnonzero(codes != UNLABELED)[: max(ANCHOR_ROWS, 2 * K)]
         self._anchors, self._gamma = X[anchors], 1.25 / (X[-3000:].var(axis=0).sum() or 1)

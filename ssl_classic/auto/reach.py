@@ -12,7 +12,7 @@ A row's reach is the chance that a random walk on the graph from it meets a labe
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array, row_norms
+from ..arrays import Array, dense, row_norms
 from ..graph import KNNGraph, NeighborSearch, components
 from ..graph.induction import neighbor_mean
 from ..solvers.laplacian.system import LaplacianSolver
@@ -72,7 +72,8 @@ class Unreached:
         labeled, self._graph = np.arange(len(problem.rows["labeled"])), None
         if len(labeled) < len(problem.codes):
             graph = problem.graph("pool", *self._where)
-            self._nodes = unreached_nodes(graph, problem.spaces("pool")(*self._where), labeled)
+            Z = dense(problem.spaces("pool")(*self._where))
+            self._nodes = unreached_nodes(graph, Z, labeled)
             self._graph = graph if self._nodes.any() else None
 
     def __call__(self, inputs: Inputs, rows: Array) -> Array:

@@ -64,7 +64,7 @@ class View:
             parts = (part(view, "features") for part in rows.blocks())
             Z = np.vstack([self._components.apply(part) for part in parts])
             return normalize(Z) if self.is_text else Z
-        Z, shares = rows(view, "components"), self._components.shares
+        Z, shares = dense(rows(view, "components")), self._components.shares
         if kind == "top":
             return Z[:, : int(number)]
         if kind == "leading":
@@ -87,7 +87,7 @@ def local_whitening(Z: Array) -> Array:
     Neighbours mostly share a class, so the directions in which they differ should count less.
     """
     graph = KNNGraph(3, metric="euclidean").fit(Z)
-    points = graph.search_.points.astype(float)
+    points = dense(graph.search_.points).astype(float)
     D = (points[graph.neighbors_.indices] - points[:, None]).reshape(-1, Z.shape[1])
     C = D.T @ D / (np.sum(D**2) or 1) * Z.shape[1]
     return np.asarray(np.linalg.inv(np.linalg.cholesky(C + 0.5 * np.eye(len(C)))).T)
@@ -138,7 +138,7 @@ def learn_views(rows: Spaces, scaler: AutoScaler | None) -> None:
         views["joined"] = View(partial(_joined, weights), rows, "columns" not in parts)
 
 
-def column_order(X: Matrix) -> Array:
+def varying_in_order(X: Matrix) -> Array:
     """Return the columns that vary, ordered by their values and not by their places."""
     low, high = column_extremes(X)
     varying = np.flatnonzero(high > low) if (high > low).any() else np.arange(1)
@@ -162,8 +162,8 @@ class _Scaling:
 
 
 def _scalings(X: Matrix, scaler: AutoScaler | None) -> dict[str, _Scaling]:
-    order, Z = column_order(X), X if scaler is None else scaler.fit_transform(X)
-    filled = np.asarray((Z != 0).sum(axis=0))[order].mean() / X.shape[0]
+    order, Z = varying_in_order(X), X if scaler is None else scaler.fit_transform(X)
+    filled = Z.astype(bool).sum(axis=0)[order].mean() / X.shape[0]
     is_sparse = len(order) > TABLE_COLUMNS and filled < 0.1
     found: dict[str, list[Any]] = {}
     if scaler is None:
@@ -181,7 +181,7 @@ def _part(name: str, rows: Spaces) -> Matrix:
 
 
 def _joined(weights: dict[str, float], rows: Spaces) -> Matrix:
-    return np.hstack([weight * rows(view, "components") for view, weight in weights.items()])
+    return np.hstack([w * dense(rows(view, "components")) for view, w in weights.items()])
 
 
 class _Ranks:
@@ -189,7 +189,7 @@ class _Ranks:
 
     def __init__(self, X: Matrix) -> None:
         self.steps = {}
-        for j in column_order(X):
+        for j in varying_in_order(X):
             values, counts = np.unique(dense(X[:, [j]]), return_counts=True)
             self.steps[j] = values, (np.cumsum(counts) - counts / 2) / X.shape[0]
 

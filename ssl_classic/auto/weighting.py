@@ -6,8 +6,8 @@ held-out labels, the weights w minimise
     2 sqrt(m) log( (1 - v) loss(sum_c w_c f_c)  +  v sum_c w_c loss(f_c)  +  4 )  +  KL(w || prior)
 
 for the summed squared loss and v = 1 / sqrt(1 + m / 10). This is a form of Q-aggregation. The
-first loss favours candidates whose mistakes cancel, and the second
-those that are good alone, which fewer labels can show. The prior is what the unlabeled rows show.
+first loss favours candidates whose mistakes cancel, and the second those that are good alone, which
+fewer labels can show. The prior is what the unlabeled rows show.
 """
 
 import numpy as np

@@ -12,7 +12,6 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
@@ -271,8 +270,8 @@ def take_params(params: dict[str, Any], rows: Array, n_rows: int) -> dict[str, A
     """Cut down to ``rows`` those fit arguments that have an entry for each of ``n_rows`` rows."""
 
     def is_by_row(value: Any) -> bool:
-        is_table = isinstance(value, list) or sparse.issparse(value) or getattr(value, "shape", ())
-        return bool(is_table) and count_rows(value) == n_rows
+        is_table = isinstance(value, list) or len(getattr(value, "shape", ())) > 0
+        return is_table and count_rows(value) == n_rows
 
     return {name: take_rows(v, rows) if is_by_row(v) else v for name, v in params.items()}
 

@@ -87,8 +87,7 @@ class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator, ABC):
     @available_if(lambda self: self._score_kind == "margins")
     def decision_function(self, X: Table) -> Array:
         """Return each new row's margins; with two classes one number, positive for the second."""
-        scores = self._scores_of(X)
-        return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes_) == 2 else scores
+        return as_decision(self._scores_of(X))
 
     def score(self, X: Table, y: Table, sample_weight: Table = None) -> float:
         """Return the accuracy of :meth:`predict` on the labeled rows of (X, y)."""
@@ -142,6 +141,11 @@ class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator, ABC):
             self.label_distributions_ = np.array(self.class_scores_, dtype=float)
             self.label_distributions_[labeled] = one_hot(codes[labeled], len(self.classes_))
         self.transduction_ = self.classes_[np.where(labeled, codes, scores.argmax(axis=1))]
+
+
+def as_decision(margins: Array) -> Array:
+    """Return (m, K) margins as ``decision_function`` does: for two classes one number a row."""
+    return (margins[:, 1] - margins[:, 0]) / 2 if margins.shape[1] == 2 else margins
 
 
 def _check_labels(classes: Array, codes: Array, n_rows: int) -> None:

@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib import metadata
@@ -16,9 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn import config_context, get_config
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer, roc_auc_score
-from sklearn.utils.metaestimators import available_if
 
 from ..arrays import Array, Table, count_rows, take_rows
 from ..base import SemiSupervisedClassifier, seeded_clone
@@ -26,6 +24,7 @@ from ..base.adapter import LABELED_ROWS, Adapter, final_step, score_kind, traini
 from ..base.description import describe
 from ..labels import UNLABELED
 from ..methods.supervised import WithUnlabeled, supervised_twin
+from ..model_selection.scorers import Answers
 from ..solvers.threads import caught_warnings, own_threads
 from .draws import Draw
 from .estimators import steps_of
@@ -61,25 +60,6 @@ class Cell(NamedTuple):
     X: Table
     draw: Draw
     seed: int
-
-
-class Answers(ClassifierMixin, BaseEstimator):
-    """A stand-in classifier that returns stored predictions, so that a scorer can take them."""
-
-    def __init__(self, classes: Array, codes: Array, scores: Callable[[], Array], kind: str):
-        self.classes = self.classes_ = classes
-        self.codes, self.scores, self.kind = codes, scores, kind
-
-    def predict(self, _: Any) -> Array:
-        return self.classes[self.codes]
-
-    @available_if(lambda self: self.kind == "probabilities")
-    def predict_proba(self, _: Any) -> Array:
-        return self.scores()
-
-    @available_if(lambda self: self.kind == "margins")
-    def decision_function(self, _: Any) -> Array:
-        return self.scores()[:, 1] if len(self.classes) == 2 else self.scores()
 
 
 def as_scorers(metrics: Any) -> dict[str, Any]:

@@ -4,10 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import check_consistent_length, indexable
-from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 
 from ..arrays import Array, Table, take_rows
@@ -17,7 +16,7 @@ from ..labels import UNLABELED, encode_against, encode_labels, one_hot, read_tar
 from ..parameters import check_choice
 from .accuracy import Accuracy, estimate_accuracy
 from .folds import Fold, make_folds
-from .scorers import labeled_scorer
+from .scorers import Answers, labeled_scorer
 from .sharing import share_label_free_work, shortcut_scores
 
 
@@ -39,7 +38,7 @@ class OutOfFold(NamedTuple):
         """Return a metric over all folds together; ``metric`` is as in :func:`labeled_scorer`."""
         if metric in (None, "accuracy"):
             return float(np.mean(self.scores.argmax(axis=1) == self.codes))
-        answers = _Answers(self.classes, self.kind)
+        answers = Answers(self.classes, self.scores.argmax(axis=1), lambda: self.scores, self.kind)
         return labeled_scorer(metric)(answers, self.scores, self.classes[self.codes])
 
     def selection_score(self, metric: Any = None) -> float:
@@ -211,22 +210,3 @@ class _Values(RegressorMixin, BaseEstimator):
 
     def predict(self, predictions: Array) -> Array:
         return predictions
-
-
-class _Answers(ClassifierMixin, BaseEstimator):
-    """A stand-in classifier whose input is class scores, so that a scorer takes stored ones."""
-
-    def __init__(self, classes: Array, kind: ScoreKind) -> None:
-        self.classes = self.classes_ = classes
-        self.kind = kind
-
-    def predict(self, scores: Array) -> Array:
-        return self.classes[scores.argmax(axis=1)]
-
-    @available_if(lambda self: self.kind == "probabilities")
-    def predict_proba(self, scores: Array) -> Array:
-        return scores
-
-    @available_if(lambda self: self.kind == "margins")
-    def decision_function(self, scores: Array) -> Array:
-        return scores[:, 1] - scores[:, 0] if len(self.classes) == 2 else scores

@@ -13,6 +13,7 @@ from sklearn.utils.metaestimators import available_if
 
 from ..arrays import Array, Table, take_rows
 from ..base.adapter import is_regressor
+from ..base.classifier import as_decision
 from ..labels import UNLABELED, encode_against, read_targets
 from ..parameters import check_choice
 
@@ -86,6 +87,25 @@ class _LabeledScorer:
 
     def __repr__(self) -> str:
         return f"labeled_scorer({self.scorer!r})"
+
+
+class Answers(ClassifierMixin, BaseEstimator):
+    """A stand-in classifier that returns stored predictions, so that a scorer can take them."""
+
+    def __init__(self, classes: Array, codes: Array, scores: Callable[[], Array], kind: str):
+        self.classes = self.classes_ = classes
+        self.codes, self.scores, self.kind = codes, scores, kind
+
+    def predict(self, _: Table) -> Array:
+        return self.classes[self.codes]
+
+    @available_if(lambda self: self.kind == "probabilities")
+    def predict_proba(self, _: Table) -> Array:
+        return self.scores()
+
+    @available_if(lambda self: self.kind == "margins")
+    def decision_function(self, _: Table) -> Array:
+        return as_decision(self.scores())
 
 
 class _YesOrNo(ClassifierMixin, BaseEstimator):

@@ -89,7 +89,7 @@ class TextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def transform(self, X: Table) -> Matrix:
         """Return a row of single-precision numbers for each text; zeros for an empty one."""
         check_is_fitted(self)
-        texts, parts = as_texts(X), []
+        texts, parts = as_texts(X), list[Any]()
         terms = CountVectorizer(analyzer=_terms_of_word, vocabulary=self.terms_, dtype=np.float32)
         for rows in row_blocks(len(texts), 1, SAMPLE_TEXTS):
             counts, words = _count_words(texts[rows])

@@ -26,7 +26,7 @@ from .on_graph import LinearOnGraph
 
 def harmonic(W: Sparse, Y: Array) -> Solution:
     """Clamp the labeled rows and solve L_uu F_u = W_ul Y_l."""
-    l = Y.any(axis=1)
+    l = np.asarray(Y.any(axis=1))
     F = Y.copy()
     F[l] /= F[l].sum(axis=1, keepdims=True)
     W_uu, W_ul = W[~l][:, ~l], W[l][:, ~l].T
