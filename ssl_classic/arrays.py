@@ -94,13 +94,13 @@ def canonical_order(X: Matrix) -> Array:
     Equal sums, as of rows of 0 and 1, are sorted by the sums with each column weighted by its
     variance. Rows that still tie are shuffled, so that sorted input does not bias a sample.
     """
-    shuffled = np.random.default_rng(0).permutation(X.shape[0])
     dtype, n = np.result_type(X.dtype, np.float32), X.shape[0]
     sums = X @ np.ones(X.shape[1], dtype)
-    order = shuffled[np.argsort(sums[shuffled])]
-    rises = np.diff(sums[order]) > 8 * np.finfo(dtype).eps * np.abs(sums).max(initial=0)
+    rises = np.diff(np.sort(sums)) > 8 * np.finfo(dtype).eps * np.abs(sums).max(initial=0)
     if rises.all():
-        return order
+        return np.argsort(sums)
+    shuffled = np.random.default_rng(0).permutation(n)
+    order = shuffled[np.argsort(sums[shuffled])]
     ranks = np.cumsum(np.append(False, rises))
     middle = ranks[max(0, n // 2 - 500) : n // 2 + 500]
     Z = X[order[(middle[0] <= ranks) & (ranks <= middle[-1])]].astype(float)
