@@ -145,8 +145,7 @@ class AutoSSL(SemiSupervisedClassifier):
         is_unreached = self._unreached.among_training_rows(problem)
         self.unreached_ = np.flatnonzero(is_unreached)
         pool = problem.rows["pool"][len(problem.rows["labeled"]) :]
-        known = scores[pool[~is_unreached[pool]][:20_000]]
-        known = known if len(known) else scores[problem.rows["sample"]]
+        known = scores[pool[:20_000] if len(pool) else problem.rows["sample"]]
         counts = class_counts(codes, problem.n_classes)
         self._calibration = calibrate(nested, problem.truth, known, counts, balanced)
         self.class_shares_ = self._calibration.shares

@@ -5,7 +5,8 @@ A row's reach is the chance that a random walk on the graph from it meets a labe
 
 - its median row is farther from a label than most labels are from the next. A random sample would
   have put e labels in the group, and the more that is, the less it takes: the limit is the
-  quantile max(0.7, 1 - e / 10) of the labels' distances, times 1 + 1 / (2 e); and
+  quantile max(0.7, 1 - e / 10) of the labels' distances, times 1 + 1 / (2 e);
+- no label has half of its neighbours in it, as the few labels of a large class would; and
 - it is a cluster of its own, and not just a part of one that happened to get no label.
 """
 
@@ -61,6 +62,8 @@ def unreached_nodes(graph: KNNGraph, Z: Array, labeled: Array) -> Array:
     expected = distances.size() * len(labeled) / len(Z)
     limit = np.quantile(gaps, np.maximum(0.7, 1 - expected / 10)) * (1 + 0.5 / expected)
     far = np.flatnonzero(distances.median() > limit)
+    around_labels = group[graph.neighbors_.indices[node[labeled]]]
+    far = far[[np.mean(around_labels == g, axis=1).max() < 0.5 for g in far]]
     return np.isin(group, [g for g in far if separation(Z, group[node] == g) > SEPARATED])
 
 
