@@ -11,7 +11,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_blobs, make_classification
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+from sklearn.metrics import balanced_accuracy_score, pairwise_distances_argmin, roc_auc_score
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.semi_supervised import LabelSpreading
@@ -188,7 +188,11 @@ def a22(data: Path) -> Iterator[Figure]:
 
 def pool(data: Path) -> Iterator[Figure]:
     """The same 1,000 rows are scored while the pool around them grows."""
-    gaussians = make_blobs(200_000, 300, centers=4, cluster_std=50, random_state=0)
+    *gaussians, centers = make_blobs(
+        200_000, 300, centers=4, cluster_std=50, random_state=0, return_centers=True
+    )
+    best = np.mean(pairwise_distances_argmin(gaussians[0][:1000], centers) != gaussians[1][:1000])
+    notes = {"300-D Gaussians": f"; Bayes' rule {100 * best:.1f}"}
     for name, (X, y_true) in {"300-D Gaussians": gaussians, "Fashion-MNIST": fashion(data)}.items():
         errors = {}
         for n in [n for n in (1000, 4000, 16_000, 64_000, 200_000) if n <= len(X)]:
@@ -200,7 +204,9 @@ def pool(data: Path) -> Iterator[Figure]:
             )
         *_, before, last = errors.values()
         what = f"`AutoSSL()`, 5 labels a class, {name}: the largest pool against the one before"
-        yield Figure(what, last, round(before, 1), False, note=_listed(errors))
+        yield Figure(
+            what, last, round(before, 1), False, note=_listed(errors) + notes.get(name, "")
+        )
 
 
 def s15(data: Path) -> Iterator[Figure]:

@@ -116,6 +116,7 @@ class AutoSSL(SemiSupervisedClassifier):
         "this library's own method, with no published source: an average of supervised and "
         "semi-supervised candidates, weighted by their loss on held-out labels"
     )
+    _is_published = False
     _accepts_sparse = True
 
     def _auto_preprocessor(self) -> AutoScaler:

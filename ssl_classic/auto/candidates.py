@@ -76,9 +76,15 @@ def baseline(problem: Problem) -> Candidate:
 
 def built_in(problem: Problem, assumptions: Any, seed: int) -> list[Candidate]:
     """Return the candidates, in an order that reaches every assumption early."""
-    found = [*_on_the_pool(problem), *_estimators(problem, seed)]
-    for name, view in [] if problem.has_many_labels else problem.views.items():
-        found += _kernels(problem, name, view)
+    found = [*_on_the_pool(problem), *_estimators(problem, problem.main_view, seed)]
+    if not problem.has_many_labels:
+        found += _pseudo_labels(problem.main_view, "pseudo-labels")
+        for name, view in problem.views.items():
+            found += _kernels(problem, name, view)
+    if problem.main_view == "joined":  # either the columns or the texts may be irrelevant
+        columns, texts = problem.views["joined"].sources
+        found += _estimators(problem, columns, seed)
+        found += [] if problem.has_many_labels else _pseudo_labels(texts, "pseudo-labels of texts")
     turns = rank_in_class(np.unique([c.family for c in found], return_inverse=True)[1])
     return [found[c] for c in turns.argsort(kind="stable") if found[c].assumption in assumptions]
 
@@ -102,7 +108,7 @@ def second_stages(
     problem: Problem, pseudo_labeling: Any, reselection: bool, seed: int
 ) -> Iterator[Candidate]:
     """Each runs anew inside every fold, so no held-out label reaches its teacher or its columns."""
-    first = _supervised(problem, seed)._replace(family="second stage")
+    first = _supervised(problem, problem.main_view, seed)._replace(family="second stage")
     if pseudo_labeling:
         rule = None if pseudo_labeling is True else pseudo_labeling
         model: Any = SelfTraining(first.model, rule, max_iter=2, random_state=seed)
@@ -114,9 +120,9 @@ def second_stages(
         yield first._replace(name=f"{first.name}, re-selected", model=model, space=space)
 
 
-def _supervised(problem: Problem, seed: int) -> Candidate:
+def _supervised(problem: Problem, name: str, seed: int) -> Candidate:
     """Return the supervised model that suits this many labels, as the second stage's learner."""
-    view = problem.views[problem.main_view]
+    view = problem.views[name]
     if len(problem.rows["labeled"]) < max(300, 20 * problem.n_classes) or view.is_text:
         return baseline(problem)._replace(name="softmax regression")
     model = HistGradientBoostingClassifier(
@@ -124,8 +130,7 @@ def _supervised(problem: Problem, seed: int) -> Candidate:
     )
     if problem.n_classes > 2:  # one tree for each class and round
         model.set_params(max_iter=max(10, 400 // max(10, problem.n_classes)), learning_rate=0.15)
-    where = problem.main_view, _narrow_space(view)
-    return Candidate("boosted trees", "none", model, *where, "labeled", "trees")
+    return Candidate("boosted trees", "none", model, name, _narrow_space(view), "labeled", "trees")
 
 
 def _narrow_space(view: View) -> str:
@@ -133,12 +138,15 @@ def _narrow_space(view: View) -> str:
     return "leading" if view.is_text or view.n_features > 3 * TABLE_COLUMNS else "features"
 
 
+def _pseudo_labels(view: str, family: str) -> Iterator[Candidate]:
+    for name, settings in PSEUDO_LABELS.items():
+        model, name = partial(SmoothedPseudoLabels, **settings), f"{name} pseudo-labels"
+        yield Candidate(name, "low density", model, view, "main", "pool", family)
+
+
 def _on_the_pool(problem: Problem) -> Iterator[Candidate]:
     n, l = len(problem.rows["pool"]), len(problem.rows["labeled"])
     where = problem.main_view, "main", "pool"
-    for name, settings in {} if problem.has_many_labels else PSEUDO_LABELS.items():
-        model, name = partial(SmoothedPseudoLabels, **settings), f"{name} pseudo-labels"
-        yield Candidate(name, "low density", model, *where, "pseudo-labels")
     # The graph kernels cover the sample, and the smoothing covers labels a few steps apart.
     methods: dict[str, Any] = {}
     is_text = problem.views[problem.main_view].is_text
@@ -153,9 +161,9 @@ def _on_the_pool(problem: Problem) -> Iterator[Candidate]:
         yield Candidate(name, "manifold", made, *where, "whole graph")
 
 
-def _estimators(problem: Problem, seed: int) -> Iterator[Candidate]:
-    name, l = problem.main_view, len(problem.rows["labeled"])
-    view, space = problem.views[name], _narrow_space(problem.views[name])
+def _estimators(problem: Problem, name: str, seed: int) -> Iterator[Candidate]:
+    view, l = problem.views[name], len(problem.rows["labeled"])
+    space = _narrow_space(view)
     model: Any = GaussianEM(max_iter=20, tol=1e-3, preprocessing=None, random_state=seed)
     yield Candidate("Gaussian EM", "generative", model, name, space)
 
@@ -173,11 +181,11 @@ def _estimators(problem: Problem, seed: int) -> Iterator[Candidate]:
             random_state=seed,
         )
         yield Candidate("random trees", "none", model, name, space, "labeled", "trees")
-    if (boosted := _supervised(problem, seed)).family == "trees":
+    if (boosted := _supervised(problem, name, seed)).family == "trees":
         yield boosted
     # The kernels see only the anchors. These see every label.
-    for other in problem.views:
-        if problem.has_many_labels and other in (name, "as given"):
+    for other in problem.views if problem.has_many_labels and name == problem.main_view else []:
+        if other in (name, "as given"):
             model = KNeighborsClassifier(10, weights="distance")
             yield Candidate("10 neighbours", "none", model, other, "main", "labeled", "distances")
     if len(problem.rows["anchors"]) < l <= 10_000:

@@ -23,6 +23,8 @@ TABLE_COLUMNS = 100
 COMPONENTS, COMPONENTS_OF_TEXTS = 256, 400
 #: The leading ones are this many, of measurements and of texts.
 LEADING, LEADING_OF_TEXTS = 50, 30
+#: Joined to texts, a column gets this share of their variance: about that of a leading topic.
+COLUMN_BESIDE_TEXT = 0.02
 
 
 class View:
@@ -32,7 +34,11 @@ class View:
     ----------
     is_text : bool
         Whether the direction of a row matters and its length does not.
+    sources : tuple of str
+        The views that it joins, if any.
     """
+
+    sources: tuple[str, ...] = ()
 
     def __init__(self, measure: Callable[["Spaces"], Matrix], rows: "Spaces", is_text: bool):
         self._measure, self.is_text = measure, is_text
@@ -130,12 +136,14 @@ def learn_views(rows: Spaces, scaler: AutoScaler | None) -> None:
     if "columns" in parts:
         for name, scaling in _scalings(parts["columns"], scaler).items():
             views[name] = View(scaling, rows, scaling.is_sparse)
-    weights = dict.fromkeys(list(views)[-1:], 1.0)
+    columns = list(views)[-1:]
     for name in [name for name in ("words", "embeddings") if name in parts]:
         views[name] = View(partial(_part, name), rows, True)
-        weights[name] = 0.5 if name == "words" and "embeddings" in parts else 1.0
-    if len(weights) > 1:
-        views["joined"] = View(partial(_joined, weights), rows, "columns" not in parts)
+    if "embeddings" in parts:
+        views["texts"] = _joined({"words": 0.5, "embeddings": 1}, rows, True)
+    if columns and "words" in parts:
+        share = min(1, COLUMN_BESIDE_TEXT * views[columns[0]].n_components)
+        views["joined"] = _joined({columns[0]: share**0.5, list(views)[-1]: 1}, rows, False)
 
 
 def varying_in_order(X: Matrix) -> Array:
@@ -180,7 +188,13 @@ def _part(name: str, rows: Spaces) -> Matrix:
     return rows.inputs.parts[name]
 
 
-def _joined(weights: dict[str, float], rows: Spaces) -> Matrix:
+def _joined(weights: dict[str, float], rows: Spaces, is_text: bool) -> View:
+    view = View(partial(_side_by_side, weights), rows, is_text)
+    view.sources = tuple(weights)
+    return view
+
+
+def _side_by_side(weights: dict[str, float], rows: Spaces) -> Matrix:
     return np.hstack([w * dense(rows(view, "components")) for view, w in weights.items()])
 
 

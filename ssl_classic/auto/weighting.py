@@ -19,7 +19,13 @@ from .problem import Problem
 from .trials import Trial
 
 #: The prior weight of a family of candidates, where it is not 1. Its members share it.
-PRIORS = {"estimators": 0.4, "pseudo-labels": 0.3, "trees": 1.5, "clusters": 2.5}
+PRIORS = {
+    "estimators": 0.4,
+    "pseudo-labels": 0.3,
+    "pseudo-labels of texts": 8,  # beside columns
+    "trees": 1.5,
+    "clusters": 2.5,
+}
 #: With this ratio of cut edges to those that chance would cut, the graph is no evidence either way.
 USUAL_CUT = 0.2
 #: The lightest members, which together hold this share of the weight, are not worth their time.

@@ -48,11 +48,10 @@ def describe(model: Any) -> str:
     ]
     if model._algorithm:
         sentences = [f"{name} (ssl-classic {version('ssl-classic')}) is {model._algorithm}."]
-        sentences.append(
-            f"It departs from the published form by {'; '.join(added)}."
-            if added
-            else "Nothing is added to the published form."
-        )
+        if model._is_published and added:
+            sentences.append(f"It departs from the published form by {'; '.join(added)}.")
+        elif model._is_published:
+            sentences.append("Nothing is added to the published form.")
     else:
         sentences = [f"The model is {name}."]
     if "preprocessing" in used:

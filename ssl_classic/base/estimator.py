@@ -32,6 +32,7 @@ class SemiSupervisedEstimator(Parameterized):
 
     #: The algorithm and its source, as :func:`describe` names them.
     _algorithm: str = ""
+    _is_published: bool = True
     #: The parameters that select the published algorithm, apart from ``preprocessing=None``.
     _published: dict[str, Any] = {}
     #: The attribute that holds a parameter's automatic value, where it is not the name plus "_".

@@ -73,7 +73,10 @@ def _check_labels(path: str, data: FileDataset, given: np.ndarray, method: str) 
     if len(classes) < 2 - method.endswith(POSITIVE_ONLY):
         cause = "none has one. `ssl-classic suggest` picks rows to label."
         if classes:
-            cause = f"only {classes[0]!r} has one. To find more like it, give -m {POSITIVE_ONLY}."
+            cause = (
+                f"only {classes[0]!r} has one. `ssl-classic suggest` picks more rows to label. "
+                f"To find more like it without them, give -m {POSITIVE_ONLY}."
+            )
         raise FileError(path, place, f"two classes need a labeled row each, but {cause}")
     if len(classes) * len(given) > MAX_SCORES:
         cause = f"{len(given):,} rows times {len(classes):,} classes is over {MAX_SCORES:,}."

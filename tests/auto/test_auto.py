@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
-from ssl_classic import AutoSSL, GraphSpreading, SoftmaxRegression, hide_labels
+from ssl_classic import AutoSSL, GraphSpreading, SoftmaxRegression, describe, hide_labels
 from ssl_classic.auto import blend, problem
 from ssl_classic.pseudo_labels import Threshold
 from tests.text_model import WORDS, write_text_model
@@ -132,6 +132,27 @@ def test_mixed_frames_and_a_users_own_candidates():
     assert board["assumption"]["graph"] == "manifold"
     new = pd.DataFrame({"id": [0, 1], "job": ["cook", "diver"], "pay": [None, 2e4]})
     assert model.predict(new)[0]
+
+
+@pytest.mark.parametrize("column", ["number", "category"])
+def test_an_irrelevant_column_does_not_drown_the_texts(column):
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    texts = [" ".join(f"w{w}" for w in rng.integers(500, size=20) + 200 * c) for c in y]
+    noise = rng.normal(size=400) if column == "number" else rng.choice(["web", "mail"], 400)
+    assert fit(pd.DataFrame({"text": texts, "noise": noise}), y, 4)[1] > 0.95
+
+
+def test_a_large_class_with_few_labels_is_reached():
+    X, y = make_blobs([600, 40], centers=[[0] * 20, [2] * 20], cluster_std=[1, 0.3], random_state=0)
+    given = np.full(len(y), np.nan)
+    given[np.flatnonzero(y == 0)[:2]], given[np.flatnonzero(y == 1)[:25]] = 0, 1
+    model = AutoSSL().fit(X, given)
+    assert not len(model.unreached_)
+    assert model.class_shares_[0] == pytest.approx(598 / 613, abs=0.03)
+
+
+def test_it_is_not_described_as_a_departure_from_a_paper():
+    assert "published form" not in describe(AutoSSL())
 
 
 def test_texts_and_sparse_counts():

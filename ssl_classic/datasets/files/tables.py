@@ -99,7 +99,7 @@ def read_table(
     as_names = {*map(table.column_named, categorical), *table.rows.columns[grid.nominal]}
     left_out = table.left_out | dict.fromkeys(map(table.column_named, ignore), "ignored")
     if earlier := [name for name, reason in left_out.items() if reason == "an earlier answer"]:
-        note(path, f"{listing(earlier)} hold earlier answers and are not learned from.")
+        note(path, f"earlier answers are not learned from: {listing(earlier)}.")
     names = [name for name in table.rows.columns if name not in left_out and name != table.target]
     (X, readings), rows = _typed_columns(table, names, as_names, decimal, {}), table.rows
     is_empty = X.isna().all().to_numpy(bool)
