@@ -78,13 +78,14 @@ def built_in(problem: Problem, assumptions: Any, seed: int) -> list[Candidate]:
     """Return the candidates, in an order that reaches every assumption early."""
     found = [*_on_the_pool(problem), *_estimators(problem, problem.main_view, seed)]
     if not problem.has_many_labels:
-        found += _pseudo_labels(problem.main_view, "pseudo-labels")
+        found += _pseudo_labels(problem, problem.main_view, "pseudo-labels")
         for name, view in problem.views.items():
             found += _kernels(problem, name, view)
     if problem.main_view == "joined":  # either the columns or the texts may be irrelevant
         columns, texts = problem.views["joined"].sources
         found += _estimators(problem, columns, seed)
-        found += [] if problem.has_many_labels else _pseudo_labels(texts, "pseudo-labels of texts")
+        if not problem.has_many_labels:
+            found += _pseudo_labels(problem, texts, "pseudo-labels of texts")
     turns = rank_in_class(np.unique([c.family for c in found], return_inverse=True)[1])
     return [found[c] for c in turns.argsort(kind="stable") if found[c].assumption in assumptions]
 
@@ -138,10 +139,13 @@ def _narrow_space(view: View) -> str:
     return "leading" if view.is_text or view.n_features > 3 * TABLE_COLUMNS else "features"
 
 
-def _pseudo_labels(view: str, family: str) -> Iterator[Candidate]:
+def _pseudo_labels(problem: Problem, view: str, family: str) -> Iterator[Candidate]:
+    def make(settings: dict[str, Any], graph: Any) -> SmoothedPseudoLabels:
+        return SmoothedPseudoLabels(graph, problem.shares(view), **settings)
+
     for name, settings in PSEUDO_LABELS.items():
-        model, name = partial(SmoothedPseudoLabels, **settings), f"{name} pseudo-labels"
-        yield Candidate(name, "low density", model, view, "main", "pool", family)
+        model = partial(make, settings)
+        yield Candidate(f"{name} pseudo-labels", "low density", model, view, "main", "pool", family)
 
 
 def _on_the_pool(problem: Problem) -> Iterator[Candidate]:
@@ -217,4 +221,4 @@ def _kernels(problem: Problem, name: str, view: View) -> Iterator[Candidate]:
     if is_main and not view.is_text:
         yield candidate("RBF", "distances", DistanceKernel(1), "sphered")
     for title in list(GRAPHS)[: 1 if name == "ranks" else None]:
-        yield candidate(title, "graphs", GRAPHS[title], "leading" if view.is_text else "main")
+        yield candidate(title, "graphs", GRAPHS[title], view.graph_space)

@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import Array, row_blocks
 from ..graph import KNNGraph
 from ..labels import UNLABELED, stratified_folds, stratified_order
+from ..methods.smoothness.propagation import GraphPropagation
 from ..preprocessing.scaling import AutoScaler, column_extremes
 from .inputs import Inputs
 from .views import Spaces, learn_views, varying_in_order
@@ -64,6 +65,7 @@ class Problem:
         self._spaces: dict[str, Spaces] = {}
         self._pool_is_sample = np.array_equal(self.rows["pool"], sample)
         self._graphs: dict[tuple[str, str, str], KNNGraph] = {}
+        self._shares: dict[str, Array] = {}
 
     def spaces(self, which: str) -> Spaces:
         """Return a set of rows in every space."""
@@ -79,6 +81,15 @@ class Problem:
             graph = KNNGraph(20 if which == "sample" else 10, metric="euclidean")
             self._graphs[which, view, space] = graph.fit(self.spaces(which)(view, space))
         return self._graphs[which, view, space]
+
+    def shares(self, view: str) -> Array:
+        """Estimate the class shares on a graph, which needs fewer labels than a linear model."""
+        if view not in self._shares:
+            where = view, self.views[view].graph_space
+            model = GraphPropagation(self.graph("sample", *where), preprocessing=None)
+            model.fit(self.spaces("sample")(*where), self.codes_in("sample"))
+            self._shares[view] = np.asarray(model.class_shares_)
+        return self._shares[view]
 
     def places(self, rows: Array, which: str) -> Array:
         """Return where each of ``rows`` stands in a set of rows; -1 if it is not there."""

@@ -18,10 +18,9 @@ from scipy import sparse
 
 from ..arrays import Array, lead, membership, row_norms
 from ..base import SemiSupervisedClassifier
-from ..class_shares import shares_from_counts
 from ..graph import KNNGraph
 from ..graph.induction import neighbor_mean
-from ..labels import UNLABELED, class_counts
+from ..labels import UNLABELED
 from ..solvers.products import squared_distances
 from ..solvers.ridge import kernel_ridge, ridge_targets
 from ..solvers.softmax import softmax
@@ -45,13 +44,14 @@ class SmoothedPseudoLabels(SemiSupervisedClassifier):
     shrinkage : float
         This multiple of the mean variance is added to the covariance's diagonal.
     balance : float
-        In the first round, step 2 shifts the scores to the shares that the label counts suggest.
+        In the first round, step 2 shifts the scores so that the classes get their ``shares``.
         Later rounds go this part of the way; for the rest, the pseudo-labels' shares are the prior.
     gain, ridge : float
         The factor on step 4, and its ridge.
     """
 
     graph: KNNGraph
+    shares: Array
     covariance: str
     shrinkage: float
     balance: float = 0.5
@@ -70,7 +70,7 @@ class SmoothedPseudoLabels(SemiSupervisedClassifier):
         G, Y = self._kernel(X), ridge_targets(codes[anchors], K)
         H = self.gain * kernel_ridge(G[anchors].astype(float), Y, self.ridge).H
         Z = X[:, :QUADRATIC_COMPONENTS] if self.covariance == "own" else X
-        squares, shares = Z.T @ Z / len(Z), shares_from_counts(class_counts(codes, K))
+        squares = Z.T @ Z / len(Z)
 
         F, classes = np.zeros((len(X), K), X.dtype), codes
         for number in range(MAX_ROUNDS + 1):
@@ -79,7 +79,7 @@ class SmoothedPseudoLabels(SemiSupervisedClassifier):
             S = (F + 2 * (P @ ((F + 2 * (P @ F)) / 3))) / 3
             # The first scores vary so little that a slight bias would give one class every row.
             trust, T = self.balance if number else 1, 0.15 * lead(S[-3000:]).mean() or 1
-            self._shift = trust * T * matching_shift(S[-3000:] / T, shares)
+            self._shift = trust * T * matching_shift(S[-3000:] / T, self.shares)
             best = (S + self._shift).argmax(axis=1)
             before, classes = classes, np.where(codes == UNLABELED, best, codes)
             if number == MAX_ROUNDS or (number and np.mean(classes != before) < SETTLED):

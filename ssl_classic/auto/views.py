@@ -61,6 +61,11 @@ class View:
             d = max(LEADING, np.sum(np.cumsum(found.shares) < 0.8))
             self._local = local_whitening(Z[:, :d])
 
+    @property
+    def graph_space(self) -> str:
+        """The space in which the sample's graph is built."""
+        return "leading" if self.is_text else "main"
+
     def space(self, name: str, rows: "Spaces", view: str) -> Matrix:
         """Return the rows as "features", "components", "leading", "top 4" and so on."""
         kind, _, number = name.partition(" ")

@@ -142,13 +142,22 @@ def test_an_irrelevant_column_does_not_drown_the_texts(column):
     assert fit(pd.DataFrame({"text": texts, "noise": noise}), y, 4)[1] > 0.95
 
 
-def test_a_large_class_with_few_labels_is_reached():
-    X, y = make_blobs([600, 40], centers=[[0] * 20, [2] * 20], cluster_std=[1, 0.3], random_state=0)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_class_with_few_labels_is_reached(seed):
+    X, y = make_blobs([900, 45], centers=[[0] * 20, [1.8] * 20], random_state=seed)
     given = np.full(len(y), np.nan)
-    given[np.flatnonzero(y == 0)[:2]], given[np.flatnonzero(y == 1)[:25]] = 0, 1
+    given[np.flatnonzero(y == 0)[:1]], given[np.flatnonzero(y == 1)[:20]] = 0, 1
     model = AutoSSL().fit(X, given)
     assert not len(model.unreached_)
-    assert model.class_shares_[0] == pytest.approx(598 / 613, abs=0.03)
+    assert model.class_shares_[0] == pytest.approx(899 / 924, abs=0.05)
+
+
+def test_equal_label_counts_do_not_split_the_texts_of_a_common_class():
+    rng, y = np.random.default_rng(0), 1 * (np.arange(600) % 15 == 0)
+    words = [(rng.zipf(1.2, 25) + 1000 * c * (rng.random(25) < 0.5)) % 1500 for c in y]
+    texts = [" ".join(f"w{w}" for w in row) for row in words]
+    draws = [hide_labels(y, per_class=3, random_state=seed) for seed in range(3)]
+    assert np.mean([AutoSSL().fit_predict(texts, given) == y for given in draws]) > 0.95
 
 
 def test_it_is_not_described_as_a_departure_from_a_paper():

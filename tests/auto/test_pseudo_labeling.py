@@ -10,6 +10,8 @@ from ssl_classic.auto.candidates import PSEUDO_LABELS
 from ssl_classic.auto.pseudo_labeling import SmoothedPseudoLabels
 from ssl_classic.graph import KNNGraph
 
+EQUAL = np.full(3, 1 / 3)
+
 
 def problem(n):
     """Three Gaussians in 80 dimensions, with four labels each."""
@@ -44,7 +46,7 @@ def test_a_round_is_the_four_steps_of_the_manual(monkeypatch, covariance):
     D = np.array([multivariate_normal(groups[k].mean(axis=0), C[k]).logpdf(Z) for k in range(3)]).T
     F = softmax(2 * D / np.diff(np.sort(D)[:, -2:]).mean(), axis=1) - 1 / 3
     expected = corrected_and_smoothed(F * np.sum(F[:12] * Y) / np.sum(F[:12] ** 2))
-    model = SmoothedPseudoLabels(graph, covariance, 2).fit(X, y)
+    model = SmoothedPseudoLabels(graph, EQUAL, covariance, 2).fit(X, y)
     assert_allclose(model.class_scores_, expected, atol=1e-4)
 
 
@@ -54,6 +56,6 @@ def test_more_unlabeled_rows_help_on_new_rows(variant):
     accuracies = []
     for n in (30, 900):
         X, y, _, graph = problem(n)
-        model = SmoothedPseudoLabels(graph, **variant).fit(X, y)
+        model = SmoothedPseudoLabels(graph, EQUAL, **variant).fit(X, y)
         accuracies.append(model.score(new[900:], truth[900:]))
     assert accuracies[1] > max(0.9, accuracies[0] + 0.1)

@@ -147,7 +147,7 @@ def test_a_full_disk_leaves_the_old_output_and_nothing_else(capsys, monkeypatch,
         (["in.csv", "-t", "id"], "in.csv, column 'id': every row has a label"),
         (
             ["in.csv", *EM, "--unlabeled", "low"],
-            "'high' has one. To find more like it, give -m Posi",
+            "To find more like it without them, give -m Posi",
         ),
         (["in.csv", *EM, "--metric", "accuracy"], "--metric is for AutoSSL"),
         (["in.csv", "--format", "oll", "--sheet", "1"], "--sheet does not apply"),
