@@ -53,7 +53,7 @@ def s4(data: Path) -> Iterator[Figure]:
             random_state=0,
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            ours, found = timed(partial(GaussianEM(kind, max_iter=10, tol=0).fit_predict, X, y))
+            ours, found = timed(partial(GaussianEM(kind, max_iter=10, tol=0).fit_predict, X, y), 7)
             theirs, peer_found = timed(partial(peer.fit_predict, X, y), repeats=1)
         note = f"error {error(found, y_true, y):.2f}%, peer {error(peer_found, y_true, y):.2f}%"
         yield speedup(f"`GaussianEM`, {kind}, 10 iterations", ours, theirs, target, note)

@@ -180,7 +180,7 @@ def _peer(method: str, W: Any, y: Any, shares: Any = None) -> Any:
 
 
 def _race(what: str, X: Any, y: Any, y_true: Any, target: float) -> Figure:
-    ours = timed(partial(GraphPropagation().fit_predict, X, y))
+    ours = timed(partial(GraphPropagation().fit_predict, X, y), 7)
     return _ratio(
         what, ours, timed(partial(graphlearning_from_features, X, y), 1), y, y_true, target
     )

@@ -16,14 +16,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Array, lead, membership, row_norms
+from ..arrays import Array, lead, membership
 from ..base import SemiSupervisedClassifier
 from ..graph import KNNGraph
 from ..graph.induction import neighbor_mean
 from ..labels import UNLABELED
 from ..solvers.products import squared_distances
 from ..solvers.ridge import kernel_ridge, ridge_targets
-from ..solvers.softmax import softmax
+from ..solvers.softmax import log_softmax
 from .probabilities import matching_shift
 from .problem import ANCHOR_ROWS
 
@@ -106,21 +106,21 @@ class SmoothedPseudoLabels(SemiSupervisedClassifier):
             self._roots = np.linalg.inv(np.linalg.cholesky(0.6 * own + 0.4 * C)).astype(Z.dtype)
         else:
             self._coef = np.linalg.solve(C, M.T).astype(Z.dtype)
-        self._sharpness = 2 / (lead(self._log_densities(Z[-1000:])).mean() or 1)
+        self._sharpness = 2 / float(lead(self._log_densities(Z[-1000:])).mean() or 1)
         self._log_prior = (max(0, 1 - 2 * self.balance) * np.log(q)).astype(Z.dtype)
 
     def _log_densities(self, X: Array) -> Array:
         M = self._means.astype(X.dtype)
         if self.covariance != "own":
             return np.asarray(X @ self._coef - np.sum(M.T * self._coef, axis=0) / 2)
-        Z, pairs = X[:, : M.shape[1]], zip(M, self._roots, strict=True)
-        return np.column_stack(
-            [np.log(R.diagonal()).sum() - row_norms((Z - m) @ R.T, True) / 2 for m, R in pairs]
-        )
+        Z, pairs = np.ascontiguousarray(X[:, : M.shape[1]].T), zip(M, self._roots, strict=True)
+        squares = [np.square(R @ (Z - m[:, None])).sum(axis=0) for m, R in pairs]
+        log_dets = np.log(self._roots.diagonal(0, 1, 2)).sum(axis=1)
+        return np.asarray(log_dets - np.array(squares).T / 2)
 
     def _probabilities(self, X: Array) -> Array:
-        P = softmax(self._sharpness * self._log_densities(X) + self._log_prior)
-        return P - 1 / P.shape[1]
+        logits = np.asfortranarray(self._sharpness * self._log_densities(X) + self._log_prior)
+        return np.subtract(log_softmax(logits)[1], 1 / logits.shape[1], order="C")
 
     def _kernel(self, X: Array) -> Array:
         D = squared_distances(X, self._anchors).astype(np.float32, copy=False)

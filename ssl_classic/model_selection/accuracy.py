@@ -71,7 +71,7 @@ def estimate_accuracy(
     else:
         equal = _as_independent(np.ones(len(rows)), rows, len(pool))
         readings.insert(0, _proportion_by_lead(is_right, equal, lead(held_out), lead(pool)))
-        untested = _untested_error(n, tested == 0, held_out, pool)
+        untested = _untested_error(n, tested == 0, held_out, pool, readings[0].estimate)
     r = np.average(1 - 1 / n[truth], weights=weights)
     estimate = (1 - (1 - readings[0].estimate) * np.sqrt(r)) * (1 - untested[0])
     low = min(reading.low for reading in readings) * (1 - untested[1])
@@ -111,7 +111,9 @@ def _proportion_by_lead(is_right: Array, weights: Array, leads: Array, pool: Arr
     return Accuracy(*np.interp([0.5, 0.025, 0.975], np.cumsum(p) - p / 2, accuracy[order]))
 
 
-def _untested_error(n: Array, is_untested: Array, held_out: Array, pool: Array) -> Array:
+def _untested_error(
+    n: Array, is_untested: Array, held_out: Array, pool: Array, accuracy: float
+) -> Array:
     """Estimate the error due to classes with no held-out label, and bound their share of the pool.
 
     Their share is the larger of two estimates. Good's (1953), for a random sample, is the fraction
@@ -119,8 +121,9 @@ def _untested_error(n: Array, is_untested: Array, held_out: Array, pool: Array) 
     untested score minus its best tested one, and p is the fraction of the pool that leans no more
     than the median held-out row: 1/2 if the pool holds tested classes only.
 
-    Half of the rows predicted to be in an untested class count as right. The labels may not be a
-    random sample, so the result is the mean of that error with and without Good's as its floor.
+    The rows predicted to be in an untested class count as right two thirds as often as the tested
+    classes' ``accuracy`` says. The labels may not be a random sample, so the result is the mean of
+    that error with and without Good's as its floor.
     """
     if not is_untested.any():
         return np.zeros(2)
@@ -132,5 +135,5 @@ def _untested_error(n: Array, is_untested: Array, held_out: Array, pool: Array) 
     excess = 1 - 2 * np.mean(leans <= np.median(leaning(held_out)))
     shown = np.minimum(excess + np.array([0, 2 / np.sqrt(len(held_out))]), is_untested.mean())
     share, bound = np.maximum(shown, unseen)
-    wrong = share - min(np.mean(leans > 0), share) / 2
+    wrong = share - min(np.mean(leans > 0), share) * accuracy * 2 / 3
     return np.array([(wrong + max(wrong, unseen)) / 2, bound])

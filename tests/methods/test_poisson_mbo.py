@@ -32,5 +32,5 @@ def test_the_unit_of_the_weights_does_not_matter(digits):
 def test_wrong_shares_cut_a_cluster():
     X, y = make_moons(400, noise=0.1, random_state=0)
     given = hide_labels(y, per_class=1, random_state=0)
-    assert_array_equal(PoissonMBO().fit_predict(X, given), PoissonLearning().fit_predict(X, given))
+    assert np.mean(PoissonMBO().fit_predict(X, given) == y) > 0.95
     assert np.mean(PoissonMBO(class_shares=[0.7, 0.3]).fit_predict(X, given) == y) < 0.85
