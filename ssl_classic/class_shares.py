@@ -273,6 +273,6 @@ def normalize_class_mass(F: Array, shares: Array, mass: Array, temperature: floa
     gives every row to the class with the largest share. A T from :func:`fit_share_temperature`
     avoids this.
     """
-    E = equalize_mass(F, mass)
+    E = np.asfortranarray(equalize_mass(F, mass))  # sums across classes are then vectorised
     logits = impose_shares(np.log(np.maximum(E, 1e-300)), shares, temperature) / temperature
     return np.asarray(softmax(logits, axis=1) * (E > 0))

@@ -27,7 +27,7 @@ def write_table(folder: str, n: int, d: int) -> tuple[str, str]:
 
 
 def run(*arguments: str) -> float:
-    """Run Python with these arguments, and return its peak memory in GB, or ours if that is more."""
+    """Run Python with these arguments. Return its peak memory in GB, or ours if that is more."""
     process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
