@@ -7,9 +7,10 @@ import numpy as np
 
 from ..arrays import Array, row_blocks
 from ..methods.cluster.kernels import Expansion
+from ..solvers.ridge import in_range
 from .inputs import Inputs
 from .problem import Problem
-from .trials import Trial, in_range
+from .trials import Trial
 from .views import Spaces, View
 
 #: Rows take their neighbours' scores if that changes the pool's by this share of their variance.

@@ -18,6 +18,12 @@ LINEAR, INTERCEPT, NOISE, PRIOR_VARIANCE = 0.3, 0.2, 0.2, 9
 STEPS, RATE = 15, 0.3
 
 
+def kernel(A: Array, B: Array) -> tuple[Array, Array]:
+    """Return the kernel between scaled rows, and its RBF term."""
+    R = np.exp(-squared_distances(A, B) / 2)
+    return LINEAR * A @ B.T + R + INTERCEPT, R
+
+
 class RelevanceRegression(SemiSupervisedClassifier):
     """The model above, for centred rows. It ignores unlabeled ones. Scores lie in [0, 1]."""
 
@@ -28,8 +34,8 @@ class RelevanceRegression(SemiSupervisedClassifier):
         for _ in range(STEPS):
             self._scales = np.sqrt(np.exp(t) / (np.exp(t) @ variances or 1))
             self._rows = Z = X * self._scales
-            R = np.exp(-squared_distances(Z, Z) / 2)
-            H, self._alpha, _ = kernel_ridge(LINEAR * Z @ Z.T + R + INTERCEPT, Y, NOISE)
+            G, R = kernel(Z, Z)
+            H, self._alpha, _ = kernel_ridge(G, Y, NOISE)
             # The gradient with respect to the Gram matrix, and then to the logarithmic scales.
             M = self._alpha @ self._alpha.T * len(Y) / np.vdot(self._alpha, Y) - H
             M *= (Y.shape[1] - 1) / 2
@@ -39,6 +45,5 @@ class RelevanceRegression(SemiSupervisedClassifier):
         return self._predict_scores(rows)
 
     def _predict_scores(self, X: Array) -> Array:
-        Z = X * self._scales
-        G = LINEAR * Z @ self._rows.T + np.exp(-squared_distances(Z, self._rows) / 2) + INTERCEPT
+        G, _ = kernel(X * self._scales, self._rows)
         return np.asarray(np.clip(G @ self._alpha + 1 / len(self.classes_), 0, 1))

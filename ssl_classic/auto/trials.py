@@ -16,7 +16,7 @@ from ..calibration import tempered
 from ..labels import UNLABELED
 from ..methods.cluster.kernels import Kernel
 from ..model_selection.sharing import share_label_free_work
-from ..solvers.ridge import kernel_ridge, ridge_targets
+from ..solvers.ridge import in_range, kernel_ridge, ridge_targets
 from .candidates import Candidate
 from .probabilities import temperature_for
 from .problem import Problem
@@ -25,6 +25,8 @@ from .problem import Problem
 RIDGES = (0.03, 0.3)
 #: Below this many labels, one of them can sway the held-out scores of the others.
 FEW_LABELS = 300
+#: To judge the weights, they are chosen anew without each of this many folds.
+NESTED_FOLDS = 5
 
 
 class Trial(NamedTuple):
@@ -33,7 +35,7 @@ class Trial(NamedTuple):
     candidate: Candidate
     #: (m, K) scores of the judged rows, each from a fit without its label.
     held_out: Array
-    #: The same for each of five folds, with that fold's labels hidden too if that needs no refit.
+    #: The same for each nested fold, with that fold's labels hidden too if that needs no refit.
     without_fold: list[Array]
     #: Scores new rows in the candidate's space.
     function: Callable[[Table], Array]
@@ -54,11 +56,6 @@ def run(candidate: Candidate, problem: Problem) -> list[Trial]:
     return [_ridge_trial(candidate, problem, kernel, X, ridge) for ridge in ridges]
 
 
-def in_range(scores: Array) -> Array:
-    """Clip a regression's scores to the range of its targets."""
-    return np.clip(scores, -1 / scores.shape[-1], 1 - 1 / scores.shape[-1])
-
-
 def _ridge_trial(
     candidate: Candidate, problem: Problem, kernel: Kernel, X: Table, ridge: float
 ) -> Trial:
@@ -69,8 +66,9 @@ def _ridge_trial(
     seen = places >= 0
     held_out = in_range(_scores_of_unseen(function, candidate, problem, seen))
     held_out[seen] = in_range(fit.leave_one_out()[places[seen]])
-    without_fold = [held_out] * 5
-    for number, fold in enumerate(problem.folds(5) if len(Y) < FEW_LABELS and seen.all() else []):
+    without_fold = [held_out] * NESTED_FOLDS
+    folds = problem.folds(NESTED_FOLDS) if len(Y) < FEW_LABELS and seen.all() else []
+    for number, fold in enumerate(folds):
         scores = np.zeros_like(Y)
         scores[np.delete(range(len(Y)), places[fold])] = fit.without(places[fold]).leave_one_out()
         without_fold[number] = in_range(scores[places])
@@ -108,7 +106,7 @@ def _classifier_trial(candidate: Candidate, problem: Problem, X: Table) -> Trial
         temperature = temperature_for(scores, problem.truth, some)
     held_out, function = _on_scale(scores, temperature), partial(_predict, fitted, temperature)
     transductive = _on_scale(fitted.training_scores(X), temperature) if is_transductive else None
-    return Trial(candidate, held_out, [held_out] * 5, function, transductive)
+    return Trial(candidate, held_out, [held_out] * NESTED_FOLDS, function, transductive)
 
 
 def _scores_of_unseen(

@@ -67,7 +67,7 @@ class View:
         return "leading" if self.is_text else "main"
 
     def space(self, name: str, rows: "Spaces", view: str) -> Matrix:
-        """Return the rows as "features", "components", "leading", "top 4" and so on."""
+        """Return the rows as "features", "components", "leading", "top 2" and so on."""
         kind, _, number = name.partition(" ")
         if kind == "features":
             return self._standardize(self._measure(rows))

@@ -16,7 +16,7 @@ from scipy.special import softmax
 from ..arrays import Array, Sparse
 from ..solvers.ridge import ridge_targets
 from .problem import Problem
-from .trials import Trial
+from .trials import NESTED_FOLDS, Trial
 
 #: The prior weight of a family of candidates, where it is not 1. Its members share it.
 PRIORS = {
@@ -75,7 +75,7 @@ def weigh(trials: list[Trial], problem: Problem, balanced: bool) -> tuple[Array,
     counts = np.unique(problem.truth, return_counts=True)[1]
     m = len(counts) ** 2 / np.sum(1 / counts) if balanced and len(Y) else len(Y)
     held_out, nested = np.array([trial.held_out for trial in trials]), np.empty_like(Y)
-    for number, fold in enumerate(problem.folds(5)):
+    for number, fold in enumerate(problem.folds(NESTED_FOLDS)):
         errors = np.array([np.delete(t.without_fold[number] - Y, fold, axis=0) for t in trials])
         nested[fold] = np.tensordot(aggregate(errors, prior, m), held_out[:, fold], 1)
     weights = aggregate(held_out - Y, prior, m)

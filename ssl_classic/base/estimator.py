@@ -32,6 +32,7 @@ class SemiSupervisedEstimator(Parameterized):
 
     #: The algorithm and its source, as :func:`describe` names them.
     _algorithm: str = ""
+    #: False for a method of our own that has no published form to depart from.
     _is_published: bool = True
     #: The parameters that select the published algorithm, apart from ``preprocessing=None``.
     _published: dict[str, Any] = {}

@@ -33,14 +33,6 @@ class RidgeFit(NamedTuple):
         H = self.H[np.ix_(kept, kept)] - H_kr @ np.linalg.solve(self.H[np.ix_(rows, rows)], H_kr.T)
         return RidgeFit(H, H @ self.Y[kept], self.Y[kept])
 
-    def leave_two_out(self) -> Array:
-        """Return (l, l, K): at [i, j] the prediction of row j by the fit without rows i and j."""
-        h = np.diag(self.H)
-        ratio = self.H / h[:, None]
-        np.fill_diagonal(ratio, 0)
-        alpha = self.alpha - ratio[:, :, None] * self.alpha[:, None]
-        return np.asarray(self.Y - alpha / (h - ratio * self.H)[:, :, None])
-
 
 def ridge_targets(codes: Array, n_classes: int) -> Array:
     """Return Y: one-hot rows minus 1/K, so that a prediction of 0 favours no class."""
@@ -53,10 +45,14 @@ def kernel_ridge(G: Array, Y: Array, ridge: float) -> RidgeFit:
     return RidgeFit(H, H @ Y, Y)
 
 
+def in_range(scores: Array) -> Array:
+    """Clip a regression's scores to the range of its targets."""
+    return np.clip(scores, -1 / scores.shape[-1], 1 - 1 / scores.shape[-1])
+
+
 def squared_loss(scores: Array, Y: Array) -> Array:
     """Return each row's squared error, after clipping the scores to the range of the targets."""
-    K = Y.shape[-1]
-    errors = np.clip(scores, -1 / K, 1 - 1 / K) - Y
+    errors = in_range(scores) - Y
     return np.asarray(np.einsum("...k,...k->...", errors, errors))
 
 

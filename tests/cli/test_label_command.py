@@ -147,6 +147,7 @@ def test_a_full_disk_leaves_the_old_output_and_nothing_else(capsys, monkeypatch,
         (["in.csv", "-t", "id"], "in.csv, column 'id': every row has a label"),
         (
             ["in.csv", *EM, "--unlabeled", "low"],
+            "'high' has one. `ssl-classic suggest` picks more rows to label. "
             "To find more like it without them, give -m Posi",
         ),
         (["in.csv", *EM, "--metric", "accuracy"], "--metric is for AutoSSL"),

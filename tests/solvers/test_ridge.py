@@ -17,5 +17,6 @@ def test_closed_forms_equal_refits():
     assert_allclose(fit.leave_out([1, 4, 5]), refit_without(G, Y, 0.3, [1, 4, 5])[[1, 4, 5]])
     for i in range(9):
         assert_allclose(fit.leave_one_out()[i], refit_without(G, Y, 0.3, [i])[i])
-        for j in range(9):
-            assert_allclose(fit.leave_two_out()[i, j], refit_without(G, Y, 0.3, [i, j])[j])
+        for place, j in enumerate(np.delete(range(9), i)):
+            found = fit.without([i]).leave_one_out()[place]
+            assert_allclose(found, refit_without(G, Y, 0.3, [i, j])[j])
