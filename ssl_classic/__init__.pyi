@@ -12,7 +12,7 @@ from .base import IterativeClassifier as IterativeClassifier
 from .base import SemiSupervisedClassifier as SemiSupervisedClassifier
 from .base import SemiSupervisedRegressor as SemiSupervisedRegressor
 from .base.description import describe as describe
-from .class_shares import estimate_class_shares as estimate_class_shares
+from .class_shares.estimate import estimate_class_shares as estimate_class_shares
 from .hiding import hide_labels as hide_labels
 from .methods.cluster.cluster_kernel import ClusterKernel as ClusterKernel
 from .methods.cluster.cluster_then_label import ClusterThenLabel as ClusterThenLabel

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from .arrays import Array, Seed, Table
-from .class_shares import round_to_counts
+from .class_shares.imposing import round_to_counts
 from .labels import (
     UNLABELED,
     class_counts,

@@ -28,7 +28,7 @@ from scipy.special import ndtr
 from sklearn.base import BaseEstimator
 
 from .arrays import Array, lead, stack_rows
-from .class_shares import check_shares
+from .class_shares.imposing import check_shares
 from .graph.cut_edges import cut_edge_test
 from .parameters import check_choice, check_integer, check_real
 from .preprocessing.scaling import AutoScaler

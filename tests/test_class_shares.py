@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import make_circles
 
 from ssl_classic import LabeledOnly, estimate_class_shares, hide_labels
-from ssl_classic.class_shares import check_shares, shares_from_counts
+from ssl_classic.class_shares.imposing import check_shares
+from ssl_classic.class_shares.posterior import shares_from_counts
 from tests.estimators import NAMES, build
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..calibration import fit_temperature
-from ..class_shares import shares_from_scores
+from ..class_shares.posterior import shares_from_scores
 from ..solvers.softmax import softmax
 
 #: The shares are only an estimate, so the scores go this part of the way to meeting them.

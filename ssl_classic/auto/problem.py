@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..arrays import Array, row_blocks
+from ..class_shares.estimate import shares_from_features
 from ..graph import KNNGraph
 from ..labels import UNLABELED, stratified_folds, stratified_order
-from ..methods.smoothness.propagation import GraphPropagation
 from ..preprocessing.scaling import AutoScaler, column_extremes
 from .inputs import Inputs
 from .views import Spaces, learn_views, varying_in_order
@@ -83,12 +83,10 @@ class Problem:
         return self._graphs[which, view, space]
 
     def shares(self, view: str) -> Array:
-        """Estimate the class shares on a graph, which needs fewer labels than a linear model."""
+        """Return the class shares that the sample shows in a view."""
         if view not in self._shares:
-            where = view, self.views[view].graph_space
-            model = GraphPropagation(self.graph("sample", *where), preprocessing=None)
-            model.fit(self.spaces("sample")(*where), self.codes_in("sample"))
-            self._shares[view] = np.asarray(model.class_shares_)
+            Z = self.spaces("sample")(view, self.views[view].graph_space)
+            self._shares[view] = shares_from_features(Z, self.codes_in("sample"))
         return self._shares[view]
 
     def places(self, rows: Array, which: str) -> Array:

@@ -11,7 +11,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Array, Matrix, Table, count_rows, take_rows
-from ..class_shares import check_shares, shares_from_features
+from ..class_shares.estimate import shares_from_features
+from ..class_shares.imposing import check_shares
 from ..labels import UNLABELED, encode_against, encode_labels, one_hot
 from .estimator import SemiSupervisedEstimator, score_labeled
 

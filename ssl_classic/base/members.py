@@ -7,11 +7,23 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
-from ..arrays import Array, Seed, Table, canonical_order, count_rows, row_blocks, take_rows
-from ..class_shares import MAX_POOL, cross_validate_shares, deal_folds, shares_from_counts
+from ..arrays import (
+    Array,
+    Seed,
+    Table,
+    canonical_order,
+    count_rows,
+    row_blocks,
+    stack_rows,
+    take_rows,
+)
+from ..class_shares.estimate import MAX_POOL, cross_validate_shares, deal_folds, spreading
+from ..class_shares.posterior import shares_from_counts
 from ..labels import UNLABELED, class_counts
+from ..preprocessing.scaling import AutoScaler
+from ..preprocessing.validation import as_numbers
 from ..pseudo_labels import Candidates
-from .adapter import Adapter, take_params, training_part
+from .adapter import Adapter, is_pairwise, take_params, training_part
 from .classifier import ScoreKind
 from .wrapper import seeded_clone
 
@@ -79,14 +91,34 @@ class Trainer:
         pool = order[~is_labeled] if X_pool is None else np.arange(count_rows(X_pool))
         X_pool = take_rows(self.X if X_pool is None else X_pool, pool[:: 1 + len(pool) // MAX_POOL])
 
-        def fit_and_score(train: Array) -> tuple[Array, Array]:
-            model = self.fit(rows[train], codes[rows[train]], seed=0)
-            return model.scores(take_rows(self.X, rows))[~train], model.scores(X_pool)
+        X_labeled = take_rows(self.X, rows)
 
+        def scores(Y: Array) -> Array:
+            train = rows[Y.any(axis=1)]
+            model = self.fit(train, codes[train], seed=0)
+            return np.vstack([model.scores(X_labeled), model.scores(X_pool)])
+
+        features = self._as_features(X_labeled, X_pool, rows, codes[rows])
+        graph = [] if features is None else [spreading(features)]
         try:
-            return cross_validate_shares(counts, codes[rows], folds, fit_and_score)
+            return cross_validate_shares(counts, codes[rows], folds, [scores, *graph])
         except ValueError:  # the fit to all labels worked, so a fold has too few
             return shares_from_counts(counts)
+
+    def _as_features(self, X_labeled: Table, X_pool: Table, rows: Array, codes: Array) -> Any:
+        """Return the scaled numbers that the last step gets for both, or None if it gets none."""
+        parts, estimator = [X_labeled, X_pool], self.estimator
+        try:
+            if isinstance(estimator, Pipeline) and len(estimator) > 1:
+                # Steps that were fitted to a few labels would know only their words.
+                guesses = self.classes[self.fit(rows, codes, seed=0).predict(X_pool)]
+                first = seeded_clone(estimator[:-1], 0).fit(X_pool, guesses)
+                parts = [first.transform(part) for part in parts]
+            scaler = AutoScaler().set_output(transform="default")
+            X = stack_rows(*(as_numbers(part, scaler) for part in parts))
+        except (TypeError, ValueError):
+            return None
+        return None if is_pairwise(estimator) else scaler.fit_transform(X).astype(float)
 
 
 def row_order(X: Table) -> Array:

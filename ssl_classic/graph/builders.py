@@ -94,8 +94,8 @@ class KNNGraph(Graph):
         return self._directed(self.search_.query(self._columns(X), self.n_neighbors))
 
     def _symmetric(self) -> Sparse:
-        self._radii = _farthest(self.neighbors_.distances)
-        self._median_radius = np.median(self._radii)
+        self.radii_ = _farthest(self.neighbors_.distances)
+        self._median_radius = np.median(self.radii_)
         A = self._refuse_underflow(self._directed(self.neighbors_))
         W = A + A.T
         W.data /= 2
@@ -106,7 +106,7 @@ class KNNGraph(Graph):
         weights, r = np.empty(distances.shape), self._median_radius
 
         def fill(rows: slice) -> None:
-            r_i, r_j = _farthest(distances[rows])[:, None], self._radii[indices[rows]]
+            r_i, r_j = _farthest(distances[rows])[:, None], self.radii_[indices[rows]]
             w = self._weights(distances[rows], np.sqrt(self.sharpness / (r_i * r_j)))
             if self.gamma is None:
                 w *= (np.minimum(1, r / r_i) * np.minimum(1, r / r_j)) ** self.density_power

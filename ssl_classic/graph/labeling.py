@@ -1,12 +1,10 @@
-"""Labels on the nodes of a graph, and the class shares that their held-out scores imply."""
+"""Labels on the nodes of a graph."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Sparse, sample_rows
-from ..class_shares import MAX_POOL, shares_from_counts, shares_from_scores
+from ..arrays import Array, Sparse
 from .base import Graph
 from .diagnosis import components
 from .given import GivenGraph
@@ -55,43 +53,3 @@ def degrees_of(W: Sparse) -> Array:
     """Return the row sums of W as a column, with 1 for a node that has no edge."""
     degrees = W @ np.ones(W.shape[0])
     return np.where(degrees > 0, degrees, 1.0)[:, None]
-
-
-def split_labels(part: LabeledGraph) -> Array:
-    """Return [Y_1, Y_2] with Y_1 + Y_2 = Y: each class's labels, dealt into two folds.
-
-    The methods are linear in Y, so one solve for these 2 K columns serves both folds and the
-    answer. The labels are dealt in the order of their neighbours' degrees, not of the rows.
-    """
-    (nodes, classes), K = np.nonzero(part.Y), part.Y.shape[1]
-    d = degrees_of(part.W)[:, 0]
-    keys = part.W[nodes] @ (d / d.max()) / d.max()
-    order = np.lexsort((keys.astype(np.float32), classes))  # rounding must not break ties
-    nodes, classes = nodes[order], classes[order]
-    fold = (np.arange(len(nodes)) - np.searchsorted(classes, classes)) % 2
-    Y = np.zeros((len(part.Y), 2 * K))
-    Y[nodes, fold * K + classes] = part.Y[nodes, classes]
-    return Y
-
-
-def held_out_shares(
-    part: LabeledGraph, Y: Array, F: Array, balance: Callable[[Array, Array], Array]
-) -> Array:
-    """Estimate the class shares from the solution F for the split labels Y.
-
-    A held-out label is scored as a new row is, by the weighted mean of its neighbours.
-    ``balance(scores, counts)`` must return scores that favour no class.
-    """
-    K, counts = part.Y.shape[1], np.count_nonzero(part.Y, axis=0)
-    pool = np.repeat(np.arange(len(F)), part.pool_sizes.astype(int))
-    nodes, columns = np.nonzero(Y)
-    nodes, columns = nodes[counts[columns % K] > 1], columns[counts[columns % K] > 1]
-    if not len(pool):
-        return shares_from_counts(part.Y.sum(axis=0))
-    pool, edges = pool[sample_rows(F[pool, :1], MAX_POOL)], part.W[nodes]
-    F = np.vstack([F[pool], edges @ F / np.maximum(edges.sum(axis=1), 1e-300)[:, None]])
-    # A class with a single label has it in both folds, and is not tested.
-    folds = np.arange(K), np.arange(K) + K * (counts > 1)
-    scores = np.array([balance(F[:, fold], Y.sum(axis=0)[fold]) for fold in folds])
-    held_out = scores[1 - columns // K, len(pool) + np.arange(len(nodes))]
-    return shares_from_scores(part.Y.sum(axis=0), held_out, columns % K, scores[:, : len(pool)])

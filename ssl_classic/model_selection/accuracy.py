@@ -21,7 +21,7 @@ import numpy as np
 from scipy.special import betaincinv, expit, log_expit, ndtri, softmax
 
 from ..arrays import Array, lead
-from ..class_shares import shares_from_scores
+from ..class_shares.posterior import shares_from_scores
 from ..labels import class_counts
 
 #: Folds share training rows, so their errors are correlated. This factor reduces the effective

@@ -144,8 +144,9 @@ def test_a_gamma_at_which_the_weights_underflow_is_refused(kind):
 def test_given_distances_may_have_copies_and_unreached_rows():
     points = np.vstack([X, X[:5], X[:20] + 1e3])
     y = np.r_[0, 1, np.full(103, np.nan)]
-    expected = GraphPropagation(preprocessing=None).fit(points, y)
-    model = GraphPropagation(KNNGraph(metric="precomputed")).fit(cdist(points, points), y)
+    expected = GraphPropagation(class_shares=0.4, preprocessing=None).fit(points, y)
+    model = GraphPropagation(KNNGraph(metric="precomputed"), class_shares=0.4)
+    model.fit(cdist(points, points), y)
     assert len(model.unreached_) == 20
     assert_allclose(model.class_scores_, expected.class_scores_, atol=1e-6)
     assert_array_equal(model.predict(cdist(X + 1, points)), expected.predict(X + 1))

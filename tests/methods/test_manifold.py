@@ -42,6 +42,10 @@ def test_laplacian_rls_minimises_its_default_objective(kernel, power, container,
     )
     system = J @ G + 0.01 * np.eye(120) + 3 * penalty(GRAPH, power) @ G / GRAPH.sum()
     expected = G @ np.linalg.solve(system, J @ (SIGNS - mean)) + mean
+    S = np.delete(expected, LABELED, axis=0).clip(-1, 1)
+    T = 1.25 * np.sqrt(S.var(axis=0).sum() / 6)
+    shift = 106 / 120 * (T * np.log(3 * np.array([35, 35, 36]) / 106) - S.mean(axis=0))
+    expected += shift - shift.mean()
     model = LaplacianRLS(GRAPH, kernel=kernel, ridge=0.01, smoothness=3, power=power, gamma=0.3)
     model.set_params(class_shares=[35, 35, 36])  # with the labels, 40 rows each
     assert_allclose(model.fit(container(X), Y).class_scores_, expected, atol=1e-4)

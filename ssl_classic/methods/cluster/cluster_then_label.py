@@ -1,6 +1,11 @@
 """Cluster all rows, then give each cluster the class that most of its labeled rows have.
 
-p(k | cluster c) = votes_ck / sum_j votes_cj,    votes_ck = labeled rows of class k in c
+    p(k | cluster c) = votes_ck / sum_j votes_cj,    votes_ck = labeled rows of class k in c
+
+The defaults use Bayes' rule with the class shares q instead. Class k has n_k labels, and a further
+labels' worth of votes is spread over the clusters by their shares s_c of the rows:
+
+    p(k | cluster c)  is proportional to  q_k (votes_ck + a s_c) / (n_k + a)
 """
 
 from dataclasses import KW_ONLY, dataclass
@@ -15,9 +20,9 @@ from sklearn.utils import Tags
 from ...arrays import Array, Seed, Table
 from ...base import SemiSupervisedClassifier, WrapperMixin, final_step, seeded_clone
 from ...base.estimator import row_weights
-from ...class_shares import shares_from_features
+from ...class_shares.estimate import shares_from_features
 from ...labels import UNLABELED, one_hot
-from ...parameters import check_choice, check_integer
+from ...parameters import check_choice, check_integer, check_real
 from ...preprocessing.scaling import AutoScaler
 from .kmeans_choice import choose_kmeans
 from .nearness import NearestRow, as_matrix, centers
@@ -57,9 +62,12 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
         Of the unlabeled rows. Each vote is weighed by its class's share over its share of the
         labels, so "labels" is the plain vote. "auto" is that for a ``clusterer`` of your own, and
         otherwise the estimate.
+    prior_votes : float, optional
+        a. It keeps one label of a rare class from taking a large cluster. By default the share of
+        the rows that are unlabeled, or 0 for a ``clusterer`` of your own.
     fallback : {"nearest", "majority"}, default="nearest"
         Where the vote does not decide. "nearest" gives a tie to the most central labeled row, and a
-        noise point or a cluster with no label the scores of the nearest row that a label reached.
+        noise point or a cluster with no label the class of the nearest row that a label reached.
         "majority" leaves a tie, and gives the others the class counts of all the labels.
     preprocessing : "auto", None or transformer, default="auto"
         "auto" is ``AutoScaler(0.2, winsorize=4)``, and None for a ``clusterer`` of your own.
@@ -72,7 +80,7 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
         The fitted copy.
     cluster_labels_ : ndarray of shape (n,)
         The cluster of each training row, or -1 for noise.
-    n_clusters_, n_components_, class_shares_
+    n_clusters_, n_components_, class_shares_, prior_votes_
         The values used.
     votes_ : ndarray of shape (clusters, K)
         The number of labeled rows by cluster and class.
@@ -97,13 +105,14 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
     n_clusters: str | int | None = "auto"
     n_components: str | int | None = "auto"
     class_shares: Table = "auto"
+    prior_votes: float | None = None
     fallback: str = "nearest"
     preprocessing: Any = "auto"
     random_state: Seed = None
 
     _algorithm = "cluster-then-label with a majority vote (Zhu and Goldberg 2009)"
     _published = {"n_clusters": None, "n_components": None}
-    _published |= {"class_shares": "labels", "fallback": "majority"}
+    _published |= {"class_shares": "labels", "prior_votes": 0, "fallback": "majority"}
     _resolved_in = {"clusterer": "clusterer"}  # stays None: n_clusters etc. describe it
     _score_kind = "probabilities"
     _accepts_sparse = True
@@ -121,7 +130,11 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
     def _fit_scores(self, X: Table, codes: Array, sample_weight: Array | None = None) -> Array:
         check_choice("fallback", self.fallback, ["nearest", "majority"])
         K, weights = len(self.classes_), row_weights(codes, 1, sample_weight)
-        overall = np.bincount(codes + 1, weights)[1:] / weights[self.labeled_].sum()
+        usual = float(np.mean(~self.labeled_)) if self.clusterer is None else 0.0
+        a = usual if self.prior_votes is None else self.prior_votes
+        check_real("prior_votes", a)
+        self.prior_votes_, n = a, np.bincount(codes + 1, weights)[1:]
+        overall = n / n.sum()
         self.class_shares_ = shares = self._shares(X, codes, overall)
         ratios = np.maximum(shares / overall, 1e-12)
 
@@ -133,7 +146,7 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
         # Noise is cluster -1, so it reads the extra last row, as will clusters new at prediction.
         votes, noise = np.vstack([self.votes_, np.zeros(K)]), clusters < 0
         is_reached = (votes.sum(axis=1) > 0)[clusters] | self.labeled_
-        self.unreached_ = np.flatnonzero(~is_reached)
+        reached, self.unreached_ = np.flatnonzero(is_reached), np.flatnonzero(~is_reached)
 
         def nearest_to_center(chosen: Array, among: Array) -> Array:
             return NearestRow(self._last_step, V, among, "brute")(centers(V, clusters, chosen))
@@ -143,18 +156,18 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
             for c in np.flatnonzero(leading.sum(axis=1) > 1):
                 voters = np.flatnonzero(self.labeled_ & (clusters == c) & leading[c, codes])
                 votes[c, codes[nearest_to_center(np.array([c]), voters)]] += 0.5
-        table = np.where(votes.any(axis=1, keepdims=True), votes, overall) * ratios
+            if len(empty := np.unique(clusters[~is_reached & ~noise])):
+                near = nearest_to_center(empty, reached)
+                lent = np.where(noise[near, None], one_hot(codes[near], K), votes[clusters[near]])
+                votes[empty] = 0.5 * lent / lent.sum(axis=1, keepdims=True)
+        s = np.append(np.bincount(clusters[~noise], minlength=self.n_clusters_), 0) / len(codes)
+        table = np.where(votes.any(axis=1, keepdims=True), votes, overall) + a * s[:, None]
+        table *= ratios * n / (n + a)
         table /= table.sum(axis=1, keepdims=True)
         scores = table[clusters]
         scores[noise & self.labeled_] = one_hot(codes[noise & self.labeled_], K)
-
-        if self.fallback == "nearest":
-            reached = np.flatnonzero(is_reached)
-            if len(empty := np.unique(clusters[~is_reached & ~noise])):
-                table[empty] = scores[nearest_to_center(empty, reached)]
-                scores[~is_reached] = table[clusters[~is_reached]]
-            if len(rows := np.flatnonzero(~is_reached & noise)):
-                scores[rows] = scores[NearestRow(self._last_step, V, reached)(as_matrix(V)[rows])]
+        if self.fallback == "nearest" and len(rows := np.flatnonzero(~is_reached & noise)):
+            scores[rows] = scores[NearestRow(self._last_step, V, reached)(as_matrix(V)[rows])]
 
         self._table, self.cluster_distributions_ = table, table[:-1]
         self.cluster_classes_ = self.classes_[table[:-1].argmax(axis=1)]

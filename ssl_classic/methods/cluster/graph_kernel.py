@@ -15,18 +15,11 @@ from scipy import sparse
 
 from ...arrays import Array, Matrix, Sparse, is_sparse, membership, row_blocks, stack_rows
 from ...graph import KNNGraph, Neighbors, walk_length
+from ...graph.mutual import distance_weights, mutual_affinity
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.laplacian.system import LaplacianSolver
 from ...solvers.laplacian.walks import walk, walk_gram
 from .kernels import Expansion, Kernel
-
-
-def distance_weights(neighbors: Neighbors, sharpness: float) -> Array:
-    """Return exp(-sharpness d^2 / r^2), for a neighbour at distance d and the farthest at r."""
-    found = np.isfinite(neighbors.distances)
-    d = np.where(found, neighbors.distances, 0)
-    r = d.max(axis=1, keepdims=True, initial=1e-100)
-    return np.asarray(found * np.exp(-sharpness * (d / r) ** 2))
 
 
 def reconstruction_weights(points: Array, neighbors: Neighbors) -> Array:
@@ -48,11 +41,6 @@ def reconstruction_weights(points: Array, neighbors: Neighbors) -> Array:
         w = np.maximum(w[:, :, 0], 0)
         weights[rows] = (w / w.sum(axis=1, keepdims=True)) ** 2
     return weights * np.isfinite(neighbors.distances)
-
-
-def favour_mutual(A: Sparse, one_sided: float) -> Sparse:
-    """Return sqrt(a_ij a_ji) + one_sided (a_ij + a_ji): edges across classes are seldom mutual."""
-    return sparse.csr_array(A.multiply(A.T).sqrt() + one_sided * (A + A.T))
 
 
 @dataclass(eq=False, repr=False)
@@ -110,15 +98,13 @@ class GraphKernel(Kernel):
 
     def _affinity(self) -> Sparse:
         neighbors = Neighbors(*(part[:, : self.n_neighbors] for part in self._graph.neighbors_))
-        n, k = neighbors.indices.shape
-        if self.weights == "distance" or k == 0:
+        if self.weights == "distance" or not neighbors.indices.size:
             weights = distance_weights(neighbors, self.sharpness)
         elif is_sparse(self._graph.search_.points):
             raise ValueError('weights="reconstruction" needs dense rows; use TruncatedSVD first.')
         else:
             weights = reconstruction_weights(self._graph.search_.points, neighbors)
-        parts = weights.ravel(), neighbors.indices.flatten(), k * np.arange(n + 1)
-        return favour_mutual(sparse.csr_array(parts, shape=(n, n)), self.one_sided)
+        return mutual_affinity(neighbors, weights, self.one_sided)
 
     def _expand(self, weights: Array) -> tuple[Callable[[Matrix], Matrix], Array]:
         basis = _NeighborMean(self._graph, (self._graph.search_, self._graph.n_neighbors))

@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from sklearn.utils import Tags
 
 from ...arrays import Array, Table, column_order, is_sparse
-from ...class_shares import equalize_mass, fit_share_temperature
+from ...class_shares.imposing import equalize_mass, fit_share_temperature
 from ...parameters import check_integer, check_real
 from .committee import Committee, FitState, Updates
 

@@ -16,7 +16,8 @@ from scipy.special import softmax
 
 from ...arrays import Array, Table, column_order, lead, take_rows
 from ...base import seeded_clone
-from ...class_shares import check_shares, estimate_class_shares
+from ...class_shares.estimate import estimate_class_shares
+from ...class_shares.imposing import check_shares
 from ...labels import UNLABELED, class_counts, with_nan
 from ...parameters import check_choice, check_integer, check_real
 from ...preprocessing.scaling import AutoScaler

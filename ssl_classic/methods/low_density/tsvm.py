@@ -24,7 +24,7 @@ from scipy.special import rel_entr
 from ...arrays import Array, Matrix, Seed
 from ...base import IterativeClassifier, Step, Steps
 from ...base.estimator import row_weights
-from ...class_shares import round_to_counts
+from ...class_shares.imposing import round_to_counts
 from ...labels import class_counts
 from ...parameters import check_choice, check_integer, check_real
 from ...preprocessing.scaling import AutoScaler

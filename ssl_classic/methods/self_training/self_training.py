@@ -22,7 +22,8 @@ from tqdm import tqdm
 from ...arrays import Array, Seed, Table, count_rows, take_rows
 from ...base import Steps, seeded_clone
 from ...base.members import Trainer, row_order
-from ...class_shares import check_shares, estimate_class_shares
+from ...class_shares.estimate import estimate_class_shares
+from ...class_shares.imposing import check_shares
 from ...labels import UNLABELED, class_counts, encode_labels, rank_in_class, with_nan
 from ...parameters import check_choice, check_integer, check_real
 from ...pseudo_labels import (

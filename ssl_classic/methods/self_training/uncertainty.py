@@ -20,7 +20,7 @@ from sklearn.utils import Tags
 from ...arrays import Array, Seed, Table
 from ...base import Steps
 from ...base.members import Trainer, row_order
-from ...class_shares import check_shares
+from ...class_shares.imposing import check_shares
 from ...labels import UNLABELED
 from ...parameters import check_choice, check_integer, check_real
 from ...preprocessing.hidden_layer import Features

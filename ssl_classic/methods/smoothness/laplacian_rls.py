@@ -50,7 +50,8 @@ class LaplacianRLS(ManifoldClassifier):
         Subtract their means from the targets and from the linear kernel's features.
     class_shares : array-like of shape (K,) or "labels", optional
         Of the unlabeled rows, in the order of ``classes_``; by default estimated. Each class's
-        labels then weigh as much as its share of all rows. With "labels", all weigh the same.
+        labels then weigh as much as its share of all rows, and its scores are shifted towards that
+        share of the pool. With "labels", all weigh the same and nothing is shifted.
     max_landmarks : int or None, default=2000
         With more rows than this, the RBF kernel is approximated from so many random ones.
         None gives the exact kernel and the exact penalty.
@@ -63,6 +64,8 @@ class LaplacianRLS(ManifoldClassifier):
     ----------
     graph_ : fitted graph
     class_shares_ : ndarray of shape (K,) or None
+    shift_ : ndarray of shape (K,)
+        What is added to each class's score.
     gamma_ : float or None
         The RBF kernel's, for the preprocessed rows.
 
@@ -90,10 +93,8 @@ class LaplacianRLS(ManifoldClassifier):
         Y = 2 * one_hot(codes[self.labeled_], len(self.classes_)) - 1
         c = self._class_costs(X, codes, sample_weight)
         self._adopt(problem, *problem.solve(Y, c, self.center))
-        return self._outputs(X)
-
-    def _predict_scores(self, X: Matrix) -> Array:
-        return self._outputs(X)
+        self._settle_shift(X, codes)
+        return self._predict_scores(X)
 
     @classmethod
     def _score_folds(
@@ -110,8 +111,9 @@ class LaplacianRLS(ManifoldClassifier):
                 hidden, c, seen = np.isin(labeled, fold), np.zeros(len(Y)), codes.copy()
                 seen[fold] = UNLABELED
                 c[~hidden] = model._class_costs(X, seen, None)
-                w, b = problem.solve(Y, c, model.center)
-                yield problem.Phi[hidden] @ w + b
+                model._adopt(problem, *problem.solve(Y, c, model.center))
+                model._settle_shift(X, seen)
+                yield model._predict_scores(X[fold])
 
         return [[None] * len(folds) if m._ignores_pool() else [*scores(m)] for m in models]
 

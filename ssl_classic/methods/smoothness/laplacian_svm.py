@@ -19,7 +19,7 @@ import numpy as np
 from ...arrays import Array, Matrix
 from ...base import IterativeClassifier, Step, Steps
 from ...parameters import check_integer
-from ...solvers.svm.hinge import class_scores, line_search, signs
+from ...solvers.svm.hinge import line_search, signs
 from ...solvers.threads import in_threads
 from .manifold import ManifoldClassifier, Problem
 
@@ -92,7 +92,7 @@ class LaplacianSVM(ManifoldClassifier, IterativeClassifier):
     ----------
     support_ : ndarray
         The labeled rows that lie inside some class's margin. No other label affects the fit.
-    graph_, class_shares_, gamma_
+    graph_, class_shares_, shift_, gamma_
         As in :class:`LaplacianRLS`.
 
     References
@@ -132,9 +132,8 @@ class LaplacianSVM(ManifoldClassifier, IterativeClassifier):
             ws, bs, objectives, done = zip(*(r[min(step, len(r) - 1)] for r in runs), strict=True)
             w, b, self.converged_ = np.column_stack(ws), np.hstack(bs), all(done)
             self._adopt(problem, w, b)
+            self.shift_ = np.zeros(len(self.classes_))
             self.support_ = labeled[(c > 0) & np.any(Y.T * (problem.Phi @ w + b) < 1, axis=1)]
             yield Step(sum(objectives))
+        self._settle_shift(X, codes)
         return None
-
-    def _predict_scores(self, X: Matrix) -> Array:
-        return class_scores(self._outputs(X).T).T

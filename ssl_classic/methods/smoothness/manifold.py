@@ -13,14 +13,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Matrix, Seed, Table, dense
+from ...arrays import Array, Matrix, Seed, Table, dense, sample_rows
 from ...base import SemiSupervisedClassifier
 from ...base.estimator import label_weights
+from ...class_shares.estimate import MAX_POOL
+from ...class_shares.imposing import fit_share_temperature, impose_shares
 from ...graph.roughness import kernel_roughness, roughness
 from ...labels import UNLABELED
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.kernels import KernelFeatures, rbf_gamma
 from ...solvers.quadratic import Form, quadratic_form, solve_ridge
+from ...solvers.svm.hinge import class_scores
 from .graph_estimator import GraphEstimator
 
 #: The most numbers in a matrix of kernel values: 2 GB.
@@ -166,7 +169,15 @@ class ManifoldRegularization(GraphEstimator):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ManifoldClassifier(ManifoldRegularization, SemiSupervisedClassifier):
-    """Weighs the labels so that each class has the share of the loss that it has of all rows."""
+    """Allows for the class shares q twice.
+
+    Each class's labels get the share of the loss that it has of all rows. That has no effect where
+    f can fit every label, as it can a few. So the class scores S are then shifted by
+
+        (u / n) (T log(K q_k) - the mean of S_k on the u unlabeled rows).
+
+    For that mean and the temperature T, the scores are clipped to the targets' range.
+    """
 
     class_shares: Table = None
 
@@ -182,3 +193,15 @@ class ManifoldClassifier(ManifoldRegularization, SemiSupervisedClassifier):
             q = (counts + u * self._settle_shares(X, codes)) / (counts.sum() + u)
             weights = weights * (q * counts.sum() / np.maximum(counts, 1))[given]
         return self._costs(weights)
+
+    def _settle_shift(self, X: Matrix, codes: Array) -> None:
+        """Set ``shift_`` for the adopted weights, from a sample of the unlabeled rows."""
+        self.shift_, pool = np.zeros(len(self.classes_)), np.flatnonzero(codes == UNLABELED)
+        if self.class_shares_ is not None and len(pool):
+            S = self._predict_scores(X[pool[sample_rows(X[pool], MAX_POOL)]]).clip(-1, 1)
+            T = fit_share_temperature(S, np.ones(len(S)))
+            shift = impose_shares(-S.mean(axis=0), self.class_shares_, T)
+            self.shift_ = len(pool) / len(codes) * (shift - shift.mean())
+
+    def _predict_scores(self, X: Matrix) -> Array:
+        return np.asarray(class_scores(self._outputs(X).T).T + self.shift_)

@@ -11,10 +11,17 @@ from sklearn.base import clone
 from ...arrays import Array, Matrix, Table
 from ...base.estimator import row_weights
 from ...base.iterative import IterativeClassifier, Step, Steps
-from ...class_shares import check_shares, equalize_mass, fit_share_temperature, normalize_class_mass
+from ...class_shares.imposing import (
+    check_shares,
+    equalize_mass,
+    fit_share_temperature,
+    normalize_class_mass,
+)
+from ...class_shares.on_graph import held_out_shares, shares_of_reached, split_labels
 from ...graph import from_networkx
 from ...graph.induction import fill_unreached, neighbor_mean
-from ...graph.labeling import LabeledGraph, held_out_shares, labeled_part, split_labels
+from ...graph.labeling import LabeledGraph, labeled_part
+from ...labels import UNLABELED
 from ...parameters import check_choice, check_real
 from ...solvers.laplacian.system import Solution
 from .graph_estimator import GraphEstimator
@@ -110,7 +117,8 @@ class LinearOnGraph(NodeClassifier):
     def _run(self, X: Matrix, codes: Array, weights: Array | None, replay: bool) -> Steps:
         self._check_parameters()
         part = labeled_part(self._build_graph(X), codes, weights)
-        Y = self._right_hand_sides(part)
+        codes = codes if weights is None else np.where(weights > 0, codes, UNLABELED)
+        Y = self._right_hand_sides(part, self._estimate_shares(part, X, codes))
         solution = self._solve(part, Y)
         F = self._merge_folds(part, Y, solution.X)
         self.residual_ = solution.history[-1]
@@ -120,10 +128,10 @@ class LinearOnGraph(NodeClassifier):
         yield Step(self.residual_, scores)
         return scores
 
-    def _scores_on(self, part: LabeledGraph) -> Array:
+    def _scores_on(self, part: LabeledGraph, estimate: Array | None) -> Array:
         """Return the nodes' scores, as the start of another method."""
         self._check_parameters()
-        Y = self._right_hand_sides(part)
+        Y = self._right_hand_sides(part, estimate)
         return self._correct(part, self._merge_folds(part, Y, self._solve(part, Y).X))
 
     def _sweep_steps(self, part: LabeledGraph) -> Iterator[Step]:
@@ -143,18 +151,19 @@ class LinearOnGraph(NodeClassifier):
     def _estimates_shares(self) -> bool:
         return self._uses_shares and self.class_shares is None
 
-    def _right_hand_sides(self, part: LabeledGraph) -> Array:
-        """Return Y, split in folds if the shares are to be estimated."""
-        self._take_given_shares(part)
-        return split_labels(part) if self._estimates_shares else part.Y
+    def _estimate_shares(self, part: LabeledGraph, X: Matrix, codes: Array) -> Array | None:
+        return shares_of_reached(self.graph_, part, X, codes) if self._estimates_shares else None
 
-    def _take_given_shares(self, part: LabeledGraph) -> None:
+    def _right_hand_sides(self, part: LabeledGraph, estimate: Array | None) -> Array:
+        """Settle the shares and return Y. If features gave no ``estimate``, split Y in folds."""
         if self.temperature is not None:
             check_real("temperature", self.temperature, ends="()")
         counts, given = part.Y.sum(axis=0), self.class_shares
         given = counts + 1 if isinstance(given, str) and given == "counts" else given
         shares = check_shares("class_shares", given, len(counts))
+        shares = estimate if shares is None else shares
         self.class_shares_, self.temperature_ = shares if self._uses_shares else None, None
+        return split_labels(part) if self._uses_shares and shares is None else part.Y
 
     def _merge_folds(self, part: LabeledGraph, Y: Array, F: Array) -> Array:
         """Return the solution for all labels, after estimating the shares if Y was split."""

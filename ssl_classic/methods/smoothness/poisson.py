@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Array, Sparse, Table, membership
-from ...class_shares import fit_share_temperature, impose_shares, round_to_counts
+from ...class_shares.imposing import fit_share_temperature, impose_shares, round_to_counts
 from ...graph.labeling import LabeledGraph, degrees_of
 from ...parameters import check_choice, check_real
 from ...solvers.laplacian.system import LaplacianSolver, Solution, solve_decaying
@@ -84,7 +84,7 @@ class PoissonLearning(LinearOnGraph):
     graph : graph, affinity matrix, NetworkX graph or "precomputed", optional
         As in :class:`GraphPropagation`.
     class_shares : array-like of shape (K,), optional
-        q, in the order of ``classes_``. By default it is estimated from held-out labels.
+        q, in the order of ``classes_``. By default it is estimated.
     screening : float, optional
         epsilon. By default sqrt(l c) / n, where the paper's solution contradicts c of the l
         labeled nodes: so 0, the paper's equation, if it contradicts none.

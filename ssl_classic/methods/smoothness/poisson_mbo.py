@@ -17,7 +17,8 @@ import numpy as np
 
 from ...arrays import Array, Matrix, Sparse, Table
 from ...base.iterative import Step, Steps
-from ...class_shares import check_shares
+from ...class_shares.imposing import check_shares
+from ...class_shares.on_graph import shares_of_reached
 from ...graph.labeling import degrees_of, labeled_part
 from ...labels import one_hot
 from ...parameters import check_choice, check_integer, check_real
@@ -110,8 +111,10 @@ class PoissonMBO(NodeClassifier):
         self._check_parameters()
         K, part = len(self.classes_), labeled_part(self._build_graph(X), codes)
         shares = check_shares("class_shares", self.class_shares, K)
-        start = PoissonLearning() if self.init == "default" else PoissonLearning.textbook()
-        U, d = start._scores_on(part), degrees_of(part.W)[:, 0]
+        start, estimate = PoissonLearning.textbook(), None
+        if self.init == "default":
+            start, estimate = PoissonLearning(), shares_of_reached(self.graph_, part, X, codes)
+        U, d = start._scores_on(part, estimate), degrees_of(part.W)[:, 0]
         shares = start.class_shares_ if shares is None else shares
         if shares is None:
             shares = np.bincount(U.argmax(axis=1), part.sizes, K) / part.sizes.sum()

@@ -17,6 +17,7 @@ import numpy as np
 from scipy import sparse
 
 from ...arrays import Array, Matrix, Sparse, Table
+from ...class_shares.on_graph import euclidean_rows, shares_by_fold
 from ...graph import components
 from ...graph.labeling import LabeledGraph, degrees_of, labeled_part
 from ...parameters import check_real
@@ -59,7 +60,7 @@ class GraphPropagation(LinearOnGraph):
         Without it, few labels on a large graph can send nearly every row to one class.
     class_shares : array-like of shape (K,) or "counts", optional
         q, in the order of ``classes_``. "counts" is each class's number of labels plus 1, as in the
-        paper. By default it is estimated from the scores of held-out labels.
+        paper. By default it is estimated.
     temperature : float, optional
         T. The paper has 1. By default it follows the spread of the scores, up to 1.
     labeled_mass : bool, default=True
@@ -137,10 +138,11 @@ class GraphPropagation(LinearOnGraph):
         R = W[ends] @ P
         R = without_loops(sparse.csr_array(np.maximum(R + R.T, 0) / 2))
         piece = components(R)
-        for rows in folds:
+        Z = euclidean_rows(graph, X) if self._estimates_shares else None
+        for rows, estimate in zip(folds, shares_by_fold(Z, codes, folds), strict=True):
             part = whole.without(graph.node_of_row_[rows], codes[rows])
             if np.isin(piece, piece[part.Y[ends].any(axis=1)]).all():
-                Y = self._right_hand_sides(part)
+                Y = self._right_hand_sides(part, estimate)
                 F = P @ self._solve(part._replace(W=R), Y[ends]).X
                 yield self._correct(part, self._merge_folds(part, Y, F))[graph.node_of_row_[rows]]
             else:

@@ -32,7 +32,7 @@ from ...arrays import (
 )
 from ...base import IterativeClassifier, Step, Steps
 from ...base.estimator import label_weights
-from ...class_shares import equalize_mass, fit_share_temperature, impose_shares
+from ...class_shares.imposing import equalize_mass, fit_share_temperature, impose_shares
 from ...graph.batches import batches
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.adam import Adam

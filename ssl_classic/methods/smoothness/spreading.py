@@ -11,16 +11,18 @@ fades with distance.
 
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from ...arrays import Array, Matrix, Sparse, Table
-from ...graph.labeling import LabeledGraph, degrees_of, held_out_shares, labeled_part, split_labels
+from ...class_shares.on_graph import euclidean_rows, held_out_shares, shares_by_fold, split_labels
+from ...graph.labeling import LabeledGraph, degrees_of, labeled_part
 from ...parameters import check_real
 from ...solvers.laplacian.resolvent import spread_many
 from ...solvers.laplacian.system import Solution, solve_decaying
-from ...solvers.threads import for_each
+from ...solvers.threads import in_threads
 from .on_graph import LinearOnGraph
 
 #: The paper's alpha.
@@ -108,38 +110,37 @@ class GraphSpreading(LinearOnGraph):
         families: dict[int, list[Any]] = {}
         for model in models:
             model._check_parameters()
-            families.setdefault(id(getattr(model.graph, "node_affinity_", model.graph)), []).append(
-                model
-            )
-        scores: dict[int, list[Array | None]] = {}
-
-        def score(family: list[Any]) -> None:
-            scores.update(zip(map(id, family), _on_one_graph(family, X, codes, folds), strict=True))
-
-        for_each(score, list(families.values()))
-        return [scores[id(model)] for model in models]
+            key = id(getattr(model.graph, "node_affinity_", model.graph))
+            families.setdefault(key, []).append(model)
+        jobs, estimates = [], {}
+        for family in families.values():
+            graph = family[0]._build_graph(X)
+            Z = euclidean_rows(graph, X) if any(m._estimates_shares for m in family) else None
+            if id(Z) not in estimates:
+                estimates[id(Z)] = Z, shares_by_fold(Z, codes, folds)
+            jobs.append((family, estimates[id(Z)][1]))
+        found = in_threads(lambda job: _on_one_graph(*job, codes, folds), jobs)
+        scores = dict(zip(chain(*families.values()), chain(*found), strict=True))
+        return [scores[model] for model in models]
 
 
 def _on_one_graph(
-    models: list[GraphSpreading], X: Matrix, codes: Array, folds: list[Array]
+    models: list[GraphSpreading], estimates: list[Array | None], codes: Array, folds: list[Array]
 ) -> list[list[Array | None]]:
     scores: list[list[Array | None]] = [[None] * len(folds) for _ in models]
-    graph = models[0]._build_graph(X)
-    whole, node = labeled_part(graph, codes), graph.node_of_row_
+    whole, node = labeled_part(models[0].graph_, codes), models[0].graph_.node_of_row_
     if not whole.reached.all():
         return scores
     alphas = np.array([ALPHA] + [model.alpha or ALPHA for model in models])
     parts = [whole.without(node[rows], codes[rows]) for rows in folds]
-    splits = [split_labels(part) for part in parts]
-    for f, (far, *solutions) in enumerate(spread_many(whole.W, splits, alphas)):
-        estimate = None
+    Ys = [split_labels(part) if estimates[0] is None else part.Y for part in parts]
+    for f, (far, *solutions) in enumerate(spread_many(whole.W, Ys, alphas)):
+        part, q = parts[f], estimates[f]
+        if q is None and far is not None:
+            q = held_out_shares(part, Ys[f], far, models[0]._balance)
         for model, F, by_fold in zip(models, solutions, scores, strict=True):
-            if far is None or F is None:
-                continue
-            model._take_given_shares(parts[f])
-            if model._estimates_shares:
-                if estimate is None:
-                    estimate = held_out_shares(parts[f], splits[f], far, model._balance)
-                model.class_shares_ = estimate
-            by_fold[f] = model._correct(parts[f], np.add(*np.hsplit(F, 2)))[node[folds[f]]]
+            if q is not None and F is not None:
+                model._right_hand_sides(part, q)
+                F = F.reshape(len(F), -1, len(q)).sum(axis=1)
+                by_fold[f] = model._correct(part, F)[node[folds[f]]]
     return scores

@@ -1,0 +1,160 @@
+"""Estimate the class shares from features: the two classifiers whose scores ``posterior`` takes.
+
+One spreads the labels over a graph of mutual neighbours. It sees the shape of the pool, so a few
+labels suffice: those of a rare class reach each other, and few other rows. The second is kernel
+ridge regression or the user's classifier, which do better where neighbours say little. Both are
+cross-validated, and their probabilities are averaged by signal-to-noise ratio, with the weights
+
+    prior (s + 1 / sqrt(m + 1))^2 / (v + 0.001).
+
+s is the mean probability of the right class, less 1/K, on the m held-out labels. v is the variance
+of the pool's probability vectors within a predicted class, which is 0 if gaps part the classes.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from sklearn.utils import check_consistent_length
+
+from ..arrays import Array, Matrix, Table, canonical_order, membership, sample_rows
+from ..graph import KNNGraph
+from ..graph.builders import MIN_ADAPTIVE_WEIGHT
+from ..graph.labeling import degrees_of
+from ..graph.mutual import distance_weights, mutual_affinity
+from ..labels import (
+    UNLABELED,
+    class_counts,
+    encode_labels,
+    one_hot,
+    rank_in_class,
+    stratified_folds,
+)
+from ..preprocessing.scaling import AutoScaler
+from ..solvers.laplacian.system import LaplacianSolver
+from ..solvers.products import squared_distances
+from ..solvers.threads import own_threads
+from .posterior import (
+    balanced_probabilities,
+    shares_from_counts,
+    shares_from_probabilities,
+    within_classes,
+)
+
+#: The classifiers are cross-validated in this many folds, on about this many labels at most, and
+#: score this many unlabeled rows at most.
+N_FOLDS, MAX_LABELS, MAX_POOL = 5, 600, 1400
+#: The prior weights of the supervised classifier and of the graph.
+PRIORS = np.array([1, 3])
+
+#: Given the one-hot labels to fit, zero where held out, scores the labeled rows and then the pool.
+Classifier: TypeAlias = Callable[[Array], Array]
+
+
+@own_threads()
+def estimate_class_shares(X: Table, y: Table) -> Array:
+    """Estimate the share of each class among the unlabeled rows, in the classes' sorted order.
+
+    The labels need not be a random sample: they may have been collected class by class.
+
+    Examples
+    --------
+    Three labels of each class, but nine in ten of the other rows lie with class 0:
+
+    >>> X = np.random.default_rng(0).normal(size=(106, 2))
+    >>> X[:13] += 9
+    >>> estimate_class_shares(X, [1] * 3 + [None] * 100 + [0] * 3).round(1)
+    array([0.9, 0.1])
+    """
+    codes = encode_labels(y).codes
+    check_consistent_length(X, codes)
+    if codes.max(initial=UNLABELED) == UNLABELED:
+        raise ValueError("y has no labeled row, so there is no class to estimate a share for.")
+    scaler = AutoScaler().set_output(transform="default")
+    return shares_from_features(scaler.fit_transform(X), codes)
+
+
+def shares_from_features(X: Matrix, codes: Array) -> Array:
+    """Estimate the shares from prepared features."""
+    counts, pool = class_counts(codes, codes.max() + 1), np.flatnonzero(codes == UNLABELED)
+    if len(counts) < 2 or not len(pool):
+        return shares_from_counts(counts)
+    labeled = np.flatnonzero(codes != UNLABELED)
+    rows, folds = deal_folds(labeled[canonical_order(X[labeled])], codes)
+    order = sample_rows(X, MAX_POOL * len(codes) // len(pool))
+    pool = order[codes[order] == UNLABELED]
+    X = X[np.concatenate([rows, pool[canonical_order(X[pool])]])].astype(float)
+    return cross_validate_shares(counts, codes[rows], folds, [ridge(X, len(rows)), spreading(X)])
+
+
+def ridge(X: Matrix, l: int) -> Classifier:
+    """Return class-balanced kernel ridge regression on the first l rows: linear plus RBF."""
+    D = squared_distances(X, X[:l])
+    D /= D[:l].mean() or 1
+    # -D / 2 is the linear kernel, up to terms that centring removes.
+    G = np.exp(-2 * D) - D / 2
+    G -= G.mean(axis=1, keepdims=True)
+    G += 1 - G[:l].mean(axis=0)
+
+    def scores(Y: Array) -> Array:
+        sizes, train, alpha = Y.sum(axis=0), np.flatnonzero(Y.any(axis=1)), np.zeros_like(Y)
+        penalty = np.diag(0.3 * Y[train] @ sizes / sizes.mean())  # a large class's rows weigh less
+        alpha[train] = np.linalg.solve(G[np.ix_(train, train)] + penalty, Y[train])
+        return np.asarray(G @ alpha)
+
+    return scores
+
+
+def spreading(X: Matrix) -> Classifier:
+    """Return F = (L + D / 2000)^-1 Y on a graph of sqrt(n) neighbours, over its column means.
+
+    A neighbour at the distance d weighs exp(-6 d^2 / r^2) - exp(-6), for the farthest at r, so that
+    ties for the last place do not matter. As in ``KNNGraph``, rows in sparse regions weigh less.
+    """
+    graph = KNNGraph(round(X.shape[0] ** 0.5)).fitted_to(X)
+    near, node, r = graph.neighbors_, graph.node_of_row_, graph.radii_
+    weights = np.maximum(distance_weights(near, sharpness=6) - np.exp(-5.999), 0)
+    density = np.minimum(1, np.median(r) / r) ** 2
+    weights *= np.maximum(density[:, None] * density[near.indices], MIN_ADAPTIVE_WEIGHT)
+    W = mutual_affinity(near, weights, one_sided=0.01)
+    solver = LaplacianSolver(W, ground=degrees_of(W)[:, 0] / 2000)
+
+    def scores(Y: Array) -> Array:
+        F = solver.solve(membership(node[: len(Y)], W.shape[0]) @ Y).X[node]
+        unseen = np.delete(F, np.flatnonzero(Y.any(axis=1)), axis=0)
+        return np.asarray(F / (unseen.mean(axis=0) + 1e-6 * F.mean(axis=0)))
+
+    return scores
+
+
+def cross_validate_shares(
+    counts: Array, codes: Array, folds: Array, classifiers: list[Classifier]
+) -> Array:
+    """Estimate the shares, given the ``codes`` and ``folds`` of some labels."""
+    K, tests = len(counts), [folds == fold for fold in range(max(1, folds.max() + 1))]
+    Y, tested = one_hot(codes, K), np.concatenate([codes[test] for test in tests])
+
+    def probabilities(classifier: Classifier) -> tuple[Array, Array]:
+        S = np.array([classifier(Y * ~test[:, None]) for test in tests])
+        return balanced_probabilities(S[:, : len(Y)][np.array(tests)], tested, S[:, len(Y) :])
+
+    def merit(held_out: Array, pool: Array) -> float:
+        s = (held_out[np.arange(len(tested)), tested] - 1 / K) @ (1 / np.bincount(tested)[tested])
+        v = np.sum(within_classes(np.concatenate(pool))[1] ** 2) * K / pool.size
+        return float((max(s / K, 0) + (len(tested) + 1) ** -0.5) ** 2 / (v + 1e-3))
+
+    each = list(map(probabilities, classifiers))
+    w = PRIORS[: len(each)] * [merit(*both) for both in each]
+    held_out, pool = (np.tensordot(w / w.sum(), P, 1) for P in zip(*each, strict=True))
+    return shares_from_probabilities(counts, held_out, tested, pool)
+
+
+def deal_folds(labeled: Array, codes: Array) -> tuple[Array, Array]:
+    """Return some of the ``labeled`` rows, and the fold of each: -1 for a class's only label."""
+    given, counts = codes[labeled], np.bincount(codes[labeled])
+    stride = -(-counts // max(N_FOLDS, MAX_LABELS // len(counts)))
+    rows = labeled[rank_in_class(given) % stride[given] == 0]
+    folds, testable = np.full(len(rows), -1), np.flatnonzero(counts[codes[rows]] > 1)
+    for fold, members in enumerate(stratified_folds(testable, codes[rows], N_FOLDS)):
+        folds[members] = fold
+    return rows, folds
