@@ -109,12 +109,18 @@ def canonical_order(X: Matrix) -> Array:
     return order[np.lexsort(((X @ variances.astype(dtype))[order], ranks))]
 
 
+def evenly_spaced(n: int, size: int) -> Array:
+    """Return at most ``size`` of the numbers 0 to n - 1, at equal intervals."""
+    size = min(n, size)
+    return (2 * np.arange(size) + 1) * n // (2 * size)
+
+
 def sample_rows(X: Matrix, size: int) -> Array:
     """Return at most ``size`` row numbers, evenly spaced in :func:`canonical_order`."""
     n = X.shape[0]
     if n <= size:
         return np.arange(n)
-    return np.sort(canonical_order(X)[(2 * np.arange(size) + 1) * n // (2 * size)])
+    return np.sort(canonical_order(X)[evenly_spaced(n, size)])
 
 
 def column_order(X: Matrix) -> Array:

@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.datasets import make_circles
+from scipy import sparse
+from sklearn.datasets import make_circles, make_moons
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
-from ssl_classic import LabeledOnly, estimate_class_shares, hide_labels
+from ssl_classic import LabeledOnly, SelfTraining, estimate_class_shares, hide_labels
 from ssl_classic.class_shares.imposing import check_shares
 from ssl_classic.class_shares.posterior import shares_from_counts
 from tests.estimators import NAMES, build
@@ -57,6 +61,62 @@ def test_classes_with_one_label_get_a_share(n_labels):
 def test_with_one_label_a_class_a_gap_shows_the_shares(n_pool):
     shares = estimate_class_shares(*shifted([1, 1], n_pool, distance=8)[:2])
     assert shares[0] == pytest.approx(n_pool[0] / 300, abs=0.05)
+
+
+def topics(n_labels, n_pool, seed):
+    """Word counts of two topics, so sparse that a few labeled texts share few words."""
+    rng, truth = np.random.default_rng(seed), np.repeat([0, 1, 0, 1], [*n_labels, *n_pool])
+    common, own = 1 / np.arange(20, 2020), rng.gamma(0.1, size=(2, 2000))
+    words = 0.7 * common / common.sum() + 0.3 * own / own.sum(axis=1, keepdims=True)
+    X = sparse.csr_array(rng.multinomial(60, words[truth]).astype(float))
+    return X, np.where(np.arange(len(truth)) < sum(n_labels), truth, np.nan), truth
+
+
+@pytest.mark.parametrize("n_labels", [[3, 3], [4, 16]])
+@pytest.mark.parametrize("n_pool", [[470, 30], [250, 250]])
+def test_a_few_labeled_texts_show_the_shares(n_labels, n_pool):
+    shares = [estimate_class_shares(*topics(n_labels, n_pool, seed)[:2])[0] for seed in range(4)]
+    assert np.mean(np.abs(np.array(shares) - n_pool[0] / 500)) < 0.06
+
+
+@pytest.mark.parametrize("n_labels", [[1, 1], [3, 3]])
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(build(name) for name in ["SelfTraining", "TransductiveSVM", "ClusterThenLabel"]),
+        *(build(name) for name in ["LaplacianRLS", "LaplacianSVM", "PoissonLearning"]),
+        SelfTraining(make_pipeline(TfidfTransformer(), LogisticRegression(C=100)), random_state=0),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_a_rare_topic_with_as_many_labels_does_not_take_the_pool(model, n_labels):
+    draws = [topics(n_labels, [470, 30], seed) for seed in range(3)]
+    assert np.mean([np.mean(model.fit_predict(X, y) == truth) for X, y, truth in draws]) > 0.88
+
+
+@pytest.mark.parametrize(
+    "name", ["GraphPropagation", "GraphSpreading", "PoissonMBO", "LaplacianRLS", "SelfTraining"]
+)
+def test_methods_with_features_share_one_estimate(name):
+    X, y, _ = shifted(*SHIFTS["class by class"])
+    assert_allclose(build(name).fit(X, y).class_shares_, estimate_class_shares(X, y))
+
+
+def test_tied_distances_do_not_make_the_estimate_depend_on_the_columns_order():
+    rng, truth = np.random.default_rng(0), np.arange(400) % 5 == 0
+    X = 1.0 * (rng.random((400, 30)) < 0.2 + 0.2 * truth[:, None])
+    y = hide_labels(truth, per_class=1, random_state=0)
+    assert_allclose(
+        estimate_class_shares(X[::-1, ::-1], y[::-1]), estimate_class_shares(X, y), 1e-6
+    )
+
+
+@pytest.mark.parametrize("n_rows", [300, 3000])
+def test_two_moons_show_their_sizes_from_one_label_each(n_rows):
+    X, truth = make_moons((n_rows * 3 // 4, n_rows // 4), noise=0.06, random_state=0)
+    for seed in range(3):
+        y = hide_labels(truth, per_class=1, random_state=seed)
+        assert estimate_class_shares(X, y)[0] == pytest.approx(0.75, abs=0.03)
 
 
 def test_given_shares_are_scaled_or_refused():

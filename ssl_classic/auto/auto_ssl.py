@@ -147,8 +147,8 @@ class AutoSSL(SemiSupervisedClassifier):
         self.unreached_ = np.flatnonzero(is_unreached)
         pool = problem.rows["pool"][len(problem.rows["labeled"]) :]
         known = scores[pool[:20_000] if len(pool) else problem.rows["sample"]]
-        counts = class_counts(codes, problem.n_classes)
-        self._calibration = calibrate(nested, problem.truth, known, counts, balanced)
+        counts, shares = class_counts(codes, problem.n_classes), problem.shares(problem.main_view)
+        self._calibration = calibrate(nested, problem.truth, known, counts, shares, balanced)
         self.class_shares_ = self._calibration.shares
         P = self._probabilities(scores, is_unreached)
         self._report(problem, trials, weights)

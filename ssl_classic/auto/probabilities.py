@@ -10,7 +10,7 @@ from ..class_shares.posterior import shares_from_scores
 from ..solvers.softmax import softmax
 
 #: The shares are only an estimate, so the scores go this part of the way to meeting them.
-TRUST_IN_SHARES = 0.5
+TRUST_IN_SHARES = 0.75
 
 
 class Calibration(NamedTuple):
@@ -25,15 +25,16 @@ class Calibration(NamedTuple):
 
 
 def calibrate(
-    held_out: Array, truth: Array, pool: Array, counts: Array, balanced: bool
+    held_out: Array, truth: Array, pool: Array, counts: Array, estimate: Array, balanced: bool
 ) -> Calibration:
     """Fit to the ``held_out`` scores of the classes ``truth``, and to the unlabeled rows' scores.
 
-    ``counts`` are the numbers of labels. If ``balanced``, a row's class is the one whose score
+    ``counts`` are the numbers of labels. The shares are the mean of those that the scores imply and
+    of the ``estimate`` from the features. If ``balanced``, a row's class is the one whose score
     most exceeds its mean: that takes the class priors out, and so maximises the mean recall.
     """
     temperature = temperature_for(held_out, truth, pool)
-    shares = shares_from_scores(counts, held_out, truth, pool[None])
+    shares = (shares_from_scores(counts, held_out, truth, pool[None]) + estimate) / 2
     if balanced:
         return Calibration(temperature, -pool.mean(axis=0) / temperature, shares)
     shift = TRUST_IN_SHARES * matching_shift(pool / temperature, shares)

@@ -13,11 +13,12 @@ from ..arrays import (
     Table,
     canonical_order,
     count_rows,
+    evenly_spaced,
     row_blocks,
     stack_rows,
     take_rows,
 )
-from ..class_shares.estimate import MAX_POOL, cross_validate_shares, deal_folds, spreading
+from ..class_shares.estimate import POOL_ROWS, cross_validate_shares, deal_folds, spreading
 from ..class_shares.posterior import shares_from_counts
 from ..labels import UNLABELED, class_counts
 from ..preprocessing.scaling import AutoScaler
@@ -81,7 +82,7 @@ class Trainer:
         return view
 
     def estimate_shares(self, codes: Array, order: Array, X_pool: Table = None) -> Array:
-        """Estimate the pool's class shares from the classifier's cross-validated scores.
+        """Estimate the pool's class shares with this classifier in place of ridge regression.
 
         ``order`` lists the rows to use. The pool is the unlabeled ones, or ``X_pool``.
         """
@@ -89,8 +90,8 @@ class Trainer:
         is_labeled = codes[order] != UNLABELED
         rows, folds = deal_folds(order[is_labeled], codes)
         pool = order[~is_labeled] if X_pool is None else np.arange(count_rows(X_pool))
-        X_pool = take_rows(self.X if X_pool is None else X_pool, pool[:: 1 + len(pool) // MAX_POOL])
-
+        pool = pool[evenly_spaced(len(pool), POOL_ROWS + len(rows))]
+        X_pool = take_rows(self.X if X_pool is None else X_pool, pool)
         X_labeled = take_rows(self.X, rows)
 
         def scores(Y: Array) -> Array:

@@ -42,8 +42,8 @@ from .posterior import (
 )
 
 #: The classifiers are cross-validated in this many folds, on about this many labels at most, and
-#: score this many unlabeled rows at most.
-N_FOLDS, MAX_LABELS, MAX_POOL = 5, 600, 1400
+#: score a sample of the pool that has this many rows more than those labels.
+N_FOLDS, MAX_LABELS, POOL_ROWS = 5, 600, 800
 #: The prior weights of the supervised classifier and of the graph.
 PRIORS = np.array([1, 3])
 
@@ -81,7 +81,7 @@ def shares_from_features(X: Matrix, codes: Array) -> Array:
         return shares_from_counts(counts)
     labeled = np.flatnonzero(codes != UNLABELED)
     rows, folds = deal_folds(labeled[canonical_order(X[labeled])], codes)
-    order = sample_rows(X, MAX_POOL * len(codes) // len(pool))
+    order = sample_rows(X, (POOL_ROWS + len(rows)) * len(codes) // len(pool))
     pool = order[codes[order] == UNLABELED]
     X = X[np.concatenate([rows, pool[canonical_order(X[pool])]])].astype(float)
     return cross_validate_shares(counts, codes[rows], folds, [ridge(X, len(rows)), spreading(X)])

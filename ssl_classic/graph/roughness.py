@@ -7,7 +7,7 @@ That is a sum over the edges or over the nodes, which a sample of its terms can 
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Array, Matrix, Sparse, canonical_order, row_blocks
+from ..arrays import Array, Matrix, Sparse, canonical_order, evenly_spaced, row_blocks
 from ..solvers.kernels import KernelFeatures, rbf_kernel
 from ..solvers.quadratic import Form, quadratic_form
 from ..solvers.threads import for_each
@@ -65,8 +65,7 @@ def _sampled(M: Sparse, order: Array, n_nodes: int) -> Sparse:
     """Keep the terms of about ``n_nodes`` nodes, evenly spaced in ``order``, and scale them up."""
     edges = sparse.triu(M[order][:, order], 1, "csr").sorted_indices().tocoo()
     total = edges.nnz or len(order)
-    size = min(total, -(-n_nodes // 2) if edges.nnz else n_nodes)
-    kept = (2 * np.arange(size) + 1) * total // (2 * size)
+    size = len(kept := evenly_spaced(total, -(-n_nodes // 2) if edges.nnz else n_nodes))
     if not edges.nnz:
         return sparse.diags_array(
             M.diagonal() * np.bincount(order[kept], minlength=total) * total / size, format="csr"

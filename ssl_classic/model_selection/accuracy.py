@@ -70,8 +70,17 @@ def estimate_accuracy(
         untested = np.array([0.5, 1]) * np.mean(tested == 0)
     else:
         equal = _as_independent(np.ones(len(rows)), rows, len(pool))
-        readings.insert(0, _proportion_by_lead(is_right, equal, lead(held_out), lead(pool)))
-        untested = _untested_error(n, tested == 0, held_out, pool, readings[0].estimate)
+        leans, share, bound = _untested_share(n, tested == 0, held_out, pool)
+        # The estimate leaves out the untested classes' rows, or their errors would count twice.
+        # Which those are is uncertain, so the interval also spans the whole pool's.
+        pools = [pool[leans <= np.quantile(leans, 1 - share)]] * bool(share) + [pool]
+        readings[:0] = [
+            _proportion_by_lead(is_right, equal, lead(held_out), lead(p)) for p in pools
+        ]
+        # Rows predicted to be in an untested class count as right two thirds as often as others.
+        wrong = share - min(float(np.mean(leans > 0)), share) * readings[0].estimate * 2 / 3
+        # If the labels are a random sample, the error is at least Good's estimate.
+        untested = np.array([(wrong + max(wrong, n[tested == 0].sum() / n.sum())) / 2, bound])
     r = np.average(1 - 1 / n[truth], weights=weights)
     estimate = (1 - (1 - readings[0].estimate) * np.sqrt(r)) * (1 - untested[0])
     low = min(reading.low for reading in readings) * (1 - untested[1])
@@ -111,22 +120,18 @@ def _proportion_by_lead(is_right: Array, weights: Array, leads: Array, pool: Arr
     return Accuracy(*np.interp([0.5, 0.025, 0.975], np.cumsum(p) - p / 2, accuracy[order]))
 
 
-def _untested_error(
-    n: Array, is_untested: Array, held_out: Array, pool: Array, accuracy: float
-) -> Array:
-    """Estimate the error due to classes with no held-out label, and bound their share of the pool.
+def _untested_share(
+    n: Array, is_untested: Array, held_out: Array, pool: Array
+) -> tuple[Array, float, float]:
+    """Return the pool's leanings, the share of classes with no held-out label, and a bound on it.
 
     Their share is the larger of two estimates. Good's (1953), for a random sample, is the fraction
     of labels that are alone in their class. The other is 1 - 2 p. A row's *leaning* is its best
     untested score minus its best tested one, and p is the fraction of the pool that leans no more
     than the median held-out row: 1/2 if the pool holds tested classes only.
-
-    The rows predicted to be in an untested class count as right two thirds as often as the tested
-    classes' ``accuracy`` says. The labels may not be a random sample, so the result is the mean of
-    that error with and without Good's as its floor.
     """
     if not is_untested.any():
-        return np.zeros(2)
+        return np.zeros(len(pool)), 0, 0
 
     def leaning(scores: Array) -> Array:
         return np.asarray(scores[:, is_untested].max(axis=1) - scores[:, ~is_untested].max(axis=1))
@@ -135,5 +140,4 @@ def _untested_error(
     excess = 1 - 2 * np.mean(leans <= np.median(leaning(held_out)))
     shown = np.minimum(excess + np.array([0, 2 / np.sqrt(len(held_out))]), is_untested.mean())
     share, bound = np.maximum(shown, unseen)
-    wrong = share - min(np.mean(leans > 0), share) * accuracy * 2 / 3
-    return np.array([(wrong + max(wrong, unseen)) / 2, bound])
+    return leans, share, bound

@@ -16,7 +16,6 @@ import numpy as np
 from ...arrays import Array, Matrix, Seed, Table, dense, sample_rows
 from ...base import SemiSupervisedClassifier
 from ...base.estimator import label_weights
-from ...class_shares.estimate import MAX_POOL
 from ...class_shares.imposing import fit_share_temperature, impose_shares
 from ...graph.roughness import kernel_roughness, roughness
 from ...labels import UNLABELED
@@ -30,6 +29,8 @@ from .graph_estimator import GraphEstimator
 MAX_KERNEL_SIZE = 250_000_000
 #: With more features than this the linear kernel's system is never formed.
 DIRECT_FEATURES = 3000
+#: The shift to the class shares comes from this many unlabeled rows at most.
+SHIFT_ROWS = 2000
 
 
 class Problem(NamedTuple):
@@ -198,7 +199,7 @@ class ManifoldClassifier(ManifoldRegularization, SemiSupervisedClassifier):
         """Set ``shift_`` for the adopted weights, from a sample of the unlabeled rows."""
         self.shift_, pool = np.zeros(len(self.classes_)), np.flatnonzero(codes == UNLABELED)
         if self.class_shares_ is not None and len(pool):
-            S = self._predict_scores(X[pool[sample_rows(X[pool], MAX_POOL)]]).clip(-1, 1)
+            S = self._predict_scores(X[pool[sample_rows(X[pool], SHIFT_ROWS)]]).clip(-1, 1)
             T = fit_share_temperature(S, np.ones(len(S)))
             shift = impose_shares(-S.mean(axis=0), self.class_shares_, T)
             self.shift_ = len(pool) / len(codes) * (shift - shift.mean())
