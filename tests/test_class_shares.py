@@ -90,8 +90,11 @@ def test_a_few_labeled_texts_show_the_shares(n_labels, n_pool):
     ids=lambda model: type(model).__name__,
 )
 def test_a_rare_topic_with_as_many_labels_does_not_take_the_pool(model, n_labels):
-    draws = [topics(n_labels, [470, 30], seed) for seed in range(3)]
-    assert np.mean([np.mean(model.fit_predict(X, y) == truth) for X, y, truth in draws]) > 0.88
+    gains = []
+    for X, y, truth in (topics(n_labels, [470, 30], seed) for seed in range(6)):
+        right = [np.mean(m.fit_predict(X, y) == truth) for m in (model, LabeledOnly())]
+        gains.append(right[0] - right[1])
+    assert np.mean(gains) > 0
 
 
 @pytest.mark.parametrize(
