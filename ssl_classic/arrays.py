@@ -105,8 +105,7 @@ def canonical_order(X: Matrix) -> Array:
     middle = ranks[max(0, n // 2 - 500) : n // 2 + 500]
     Z = X[order[(middle[0] <= ranks) & (ranks <= middle[-1])]].astype(float)
     Z /= abs(Z).max() or 1
-    variances = Z.var(axis=0) if isinstance(Z, np.ndarray) else (Z * Z).mean(0) - Z.mean(0) ** 2
-    return order[np.lexsort(((X @ variances.astype(dtype))[order], ranks))]
+    return order[np.lexsort(((X @ column_variances(Z).astype(dtype))[order], ranks))]
 
 
 def evenly_spaced(n: int, size: int) -> Array:
@@ -127,3 +126,10 @@ def column_order(X: Matrix) -> Array:
     """Return the columns that are not all zero, largest first, whatever their positions."""
     sizes = np.asarray((X * X).sum(axis=0))
     return np.argsort(-sizes, kind="stable")[: max(1, np.count_nonzero(sizes))]
+
+
+def column_variances(X: Matrix) -> Array:
+    """Return the variance of each column. A sparse X must be roughly centred."""
+    if isinstance(X, np.ndarray):
+        return np.asarray(X.var(axis=0))
+    return np.maximum((X * X).mean(axis=0) - X.mean(axis=0) ** 2, 0)

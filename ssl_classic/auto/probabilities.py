@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..calibration import fit_temperature
+from ..class_shares.imposing import matching_shift
 from ..class_shares.posterior import shares_from_scores
 from ..solvers.softmax import softmax
 
@@ -46,13 +47,3 @@ def temperature_for(held_out: Array, truth: Array, others: Array) -> float:
     if len(truth):
         return fit_temperature(held_out, truth)
     return float(np.sqrt(others.var(axis=1).mean())) or 1.0
-
-
-def matching_shift(logits: Array, shares: Array) -> Array:
-    """Return the b for which softmax(logits + b) has the column means ``shares`` (Sinkhorn)."""
-    P = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))
-    factors = np.ones(len(shares), P.dtype)
-    for _ in range(15):
-        factors = (shares / (1 / (P @ factors) @ P)).astype(P.dtype)
-        factors = np.maximum(factors / factors.max(), 1e-12)
-    return np.asarray(np.log(factors))

@@ -18,19 +18,27 @@ from scipy import sparse
 
 from ..arrays import Array, lead, membership
 from ..base import SemiSupervisedClassifier
+from ..class_shares.imposing import matching_shift
 from ..graph import KNNGraph
 from ..graph.induction import neighbor_mean
 from ..labels import UNLABELED
 from ..solvers.products import squared_distances
 from ..solvers.ridge import kernel_ridge, ridge_targets
 from ..solvers.softmax import log_softmax
-from .probabilities import matching_shift
 from .problem import ANCHOR_ROWS
 
 #: The rounds end when fewer than this share of the pseudo-labels change.
 MAX_ROUNDS, SETTLED = 8, 0.005
 #: A class with a covariance of its own is modelled in this many components.
-QUADRATIC_COMPONENTS = 20
+#: That covariance is this share of the class's own, and for the rest the pooled one.
+QUADRATIC_COMPONENTS, OWN_SHARE = 20, 0.6
+#: Step 4's kernel is exp(-GAMMA |a - b|^2 / the total variance).
+GAMMA = 1.25
+#: Step 2 meets the shares at a temperature of this part of the mean gap between the two highest
+#: scores, and step 3 scales the log densities so that their mean gap is ``MEAN_LEAD``.
+TEMPERATURE, MEAN_LEAD = 0.15, 2
+#: Variances, gaps and shifts come from this many rows.
+SAMPLE = 3000
 
 
 @dataclass(eq=False, repr=False)
@@ -66,7 +74,7 @@ class SmoothedPseudoLabels(SemiSupervisedClassifier):
         W.data **= 1 / 3  # flatter weights average over more neighbours
         P = (sparse.diags_array(1 / (W.sum(axis=1) + 1e-300)) @ W).astype(X.dtype)
         anchors = np.flatnonzero(codes != UNLABELED)[: max(ANCHOR_ROWS, 2 * K)]
-        self._anchors, self._gamma = X[anchors], 1.25 / (X[-3000:].var(axis=0).sum() or 1)
+        self._anchors, self._gamma = X[anchors], GAMMA / (X[-SAMPLE:].var(axis=0).sum() or 1)
         G, Y = self._kernel(X), ridge_targets(codes[anchors], K)
         H = self.gain * kernel_ridge(G[anchors].astype(float), Y, self.ridge).H
         Z = X[:, :QUADRATIC_COMPONENTS] if self.covariance == "own" else X
@@ -78,8 +86,8 @@ class SmoothedPseudoLabels(SemiSupervisedClassifier):
             F += G @ self._alpha
             S = (F + 2 * (P @ ((F + 2 * (P @ F)) / 3))) / 3
             # The first scores vary so little that a slight bias would give one class every row.
-            trust, T = self.balance if number else 1, 0.15 * lead(S[-3000:]).mean() or 1
-            self._shift = trust * T * matching_shift(S[-3000:] / T, self.shares)
+            trust, T = self.balance if number else 1, TEMPERATURE * lead(S[-SAMPLE:]).mean() or 1
+            self._shift = trust * T * matching_shift(S[-SAMPLE:] / T, self.shares)
             best = (S + self._shift).argmax(axis=1)
             before, classes = classes, np.where(codes == UNLABELED, best, codes)
             if number == MAX_ROUNDS or (number and np.mean(classes != before) < SETTLED):
@@ -103,10 +111,11 @@ class SmoothedPseudoLabels(SemiSupervisedClassifier):
         if self.covariance == "own":
             offsets = (Z[classes == k] - mean for k, mean in enumerate(M))
             own = np.array([D.T @ D / len(D) for D in offsets]) + extra * np.eye(len(C))
-            self._roots = np.linalg.inv(np.linalg.cholesky(0.6 * own + 0.4 * C)).astype(Z.dtype)
+            own = OWN_SHARE * own + (1 - OWN_SHARE) * C
+            self._roots = np.linalg.inv(np.linalg.cholesky(own)).astype(Z.dtype)
         else:
             self._coef = np.linalg.solve(C, M.T).astype(Z.dtype)
-        self._sharpness = 2 / float(lead(self._log_densities(Z[-1000:])).mean() or 1)
+        self._sharpness = MEAN_LEAD / float(lead(self._log_densities(Z[-1000:])).mean() or 1)
         self._log_prior = (max(0, 1 - 2 * self.balance) * np.log(q)).astype(Z.dtype)
 
     def _log_densities(self, X: Array) -> Array:

@@ -11,7 +11,7 @@ from sklearn import config_context
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
-from ..arrays import Array, Matrix, Table, dense, is_sparse, row_blocks, row_norms
+from ..arrays import Array, Matrix, Table, column_variances, dense, is_sparse, row_blocks
 from ..graph import KNNGraph
 from ..preprocessing.scaling import AutoScaler, column_extremes
 from ..solvers.components import EXACT_FEATURES, principal_components
@@ -45,7 +45,7 @@ class View:
         X = measure(rows)
         self.n_features, mean = X.shape[1], np.asarray(X.mean(axis=0))
         self._center = None if is_sparse(X) else mean
-        squares = row_norms(X, True).mean() - mean @ mean if is_sparse(X) else X.var(axis=0).sum()
+        squares = column_variances(X).sum()
         self._scale = float(squares) ** -0.5 if squares > 0 else 1.0
         limit = min(COMPONENTS_OF_TEXTS if is_text else COMPONENTS, max(1, X.shape[0] - 1))
         if self.n_features <= EXACT_FEATURES:  # or rounding would pass for further components

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..arrays import Array, Sparse
+from ..graph.penalty import cut_weight
 from ..solvers.ridge import ridge_targets
 from .problem import Problem
 from .trials import NESTED_FOLDS, Trial
@@ -34,8 +35,7 @@ NEGLIGIBLE = 0.03
 
 def cut_ratio(W: Sparse, classes: Array) -> float:
     """Return the weight of the edges between classes, over that if edges ended at random."""
-    edges, volumes = W.tocoo(), np.bincount(classes, W.sum(axis=1))
-    cut = edges.data @ (classes[edges.row] != classes[edges.col])
+    cut, volumes = 2 * cut_weight(W, classes), np.bincount(classes, W.sum(axis=1))
     return float((cut + 1) / (volumes @ (1 - volumes / (volumes.sum() or 1)) + 1))
 
 

@@ -123,6 +123,11 @@ class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator, ABC):
         self.class_shares_ = shares = shares_from_features(X, codes) if given is None else given
         return shares
 
+    def _shares_of_all_rows(self, X: Matrix, codes: Array, counts: Array) -> Array:
+        """Settle the pool's shares, and combine them with the ``counts`` of the labels."""
+        sizes = counts + np.sum(codes == UNLABELED) * self._settle_shares(X, codes)
+        return np.asarray(sizes / sizes.sum())
+
     def _read_labels(self, y: Table, n_rows: int) -> Array:
         classes, codes = encode_labels(y)
         _check_labels(classes, codes, n_rows)

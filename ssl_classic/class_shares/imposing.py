@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from ..arrays import Array, Table
 from ..parameters import check_real
+from ..solvers.svm.switching import prices
 
 
 def check_shares(name: str, value: Table, n_classes: int) -> Array | None:
@@ -79,3 +80,19 @@ def normalize_class_mass(F: Array, shares: Array, mass: Array, temperature: floa
     E = np.asfortranarray(equalize_mass(F, mass))  # sums across classes are then vectorised
     logits = impose_shares(np.log(np.maximum(E, 1e-300)), shares, temperature) / temperature
     return np.asarray(softmax(logits, axis=1) * (E > 0))
+
+
+def match_shares(U: Array, shares: Array, sizes: Array, n_sweeps: int = 30) -> Array:
+    """Add a constant to each column, so that the rows' argmax has these shares."""
+    rows = U if len(U) == sizes.sum() else np.repeat(U, sizes, axis=0)
+    return U - prices(rows.T, round_to_counts(shares, len(rows)), n_sweeps)
+
+
+def matching_shift(logits: Array, shares: Array) -> Array:
+    """Return the b for which softmax(logits + b) has the column means ``shares`` (Sinkhorn)."""
+    P = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))
+    factors = np.ones(len(shares), P.dtype)
+    for _ in range(15):
+        factors = (shares / (1 / (P @ factors) @ P)).astype(P.dtype)
+        factors = np.maximum(factors / factors.max(), 1e-12)
+    return np.asarray(np.log(factors))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from ..arrays import Sparse, Table, row_blocks
+from ..arrays import Array, Sparse, Table, row_blocks
 from ..solvers.laplacian.system import without_loops
 
 
@@ -66,3 +66,8 @@ def smoothness(W: Table, f: Table) -> float:
     for part in row_blocks(edges.nnz, F.shape[1]):
         total += edges.data[part] @ np.sum((F[edges.row[part]] - F[edges.col[part]]) ** 2, axis=1)
     return float(total / 2)
+
+
+def cut_weight(W: Sparse, classes: Array) -> float:
+    """Return the weight of the edges between classes."""
+    return float(W.data @ (np.repeat(classes, np.diff(W.indptr)) != classes[W.indices]) / 2)

@@ -24,7 +24,17 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..arrays import Array, Matrix, Sparse, Table, dense, row_blocks, row_norms, sample_rows
+from ..arrays import (
+    Array,
+    Matrix,
+    Sparse,
+    Table,
+    column_variances,
+    dense,
+    row_blocks,
+    row_norms,
+    sample_rows,
+)
 from ..parameters import Parameterized, check_integer, check_real
 from ..solvers.threads import for_each, in_threads
 from .validation import as_numbers
@@ -214,11 +224,6 @@ def column_extremes(X: Matrix) -> tuple[Array, Array]:
         ends = [columns.min(axis=0).toarray().ravel(), columns.max(axis=0).toarray().ravel()]
     stacked = np.vstack(ends, dtype=float)
     return stacked.min(axis=0), stacked.max(axis=0)
-
-
-def column_variances(X: Matrix) -> Array:
-    """Return the variance of each column of roughly centred data."""
-    return np.maximum((X * X).mean(axis=0) - X.mean(axis=0) ** 2, 0)
 
 
 def sparsity(n_nonzero: Array, n_rows: int) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, Matrix, row_blocks
+from ..arrays import Array, Matrix, column_variances, row_blocks
 from .threads import for_each
 
 #: From this many stored numbers on, solvers work in single precision: memory traffic dominates.
@@ -12,10 +12,7 @@ SINGLE_PRECISION_SIZE = 1_000_000
 def rough_moments(X: Matrix) -> tuple[Array, Array]:
     """Return each column's mean and variance, from about a thousand rows."""
     sample = X[:: 1 + X.shape[0] // 1000].astype(float)
-    mean = np.asarray(sample.mean(axis=0))
-    if isinstance(sample, np.ndarray):
-        return mean, sample.var(axis=0)
-    return mean, np.maximum((sample * sample).mean(axis=0) - mean**2, 0)
+    return np.asarray(sample.mean(axis=0)), column_variances(sample)
 
 
 def in_working_precision(X: Matrix, single_from: float = SINGLE_PRECISION_SIZE) -> Matrix:

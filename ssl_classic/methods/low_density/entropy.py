@@ -126,8 +126,8 @@ class EntropyRegularizedLogisticRegression(IterativeClassifier):
         costs = None if sample_weight is None else sample_weight[self.labeled_]
         l, u = len(given), len(codes) - len(given)
         self.class_shares_, q = None, np.full(K, 1 / K)
-        if u and self.balance_weight:  # from the pool's shares to those of all rows
-            q = (np.bincount(given) + u * self._settle_shares(X, codes)) / (l + u)
+        if u and self.balance_weight:
+            q = self._shares_of_all_rows(X, codes, np.bincount(given))
         X = in_working_precision(X)[np.argsort(~self.labeled_, kind="stable")]
         limits: dict[str, Any] = {"max_iter": self.max_iter, "tol": self.tol}
 

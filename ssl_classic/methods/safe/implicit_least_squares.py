@@ -91,7 +91,7 @@ class ImplicitlyConstrainedLeastSquares(IterativeClassifier):
         self.class_shares_, mean = None, np.zeros(X.shape[1])
         if pool.any() and str(self.class_shares) != "labels":
             sizes = np.bincount(codes[given], weights[given])
-            q = (sizes + pool.sum() * self._settle_shares(X, codes)) / (sizes.sum() + pool.sum())
+            q = self._shares_of_all_rows(X, codes, sizes)
             weights[given] *= (q * sizes.sum() / sizes)[codes[given]]
         X, mean = centred(X, np.inf) if isinstance(X, np.ndarray) else (X.astype(float), mean)
         Y = np.asfortranarray(one_hot(codes, len(self.classes_)))

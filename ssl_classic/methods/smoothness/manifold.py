@@ -189,9 +189,8 @@ class ManifoldClassifier(ManifoldRegularization, SemiSupervisedClassifier):
         labeled, self.class_shares_ = codes != UNLABELED, None
         weights = label_weights(labeled, sample_weight)
         if not (isinstance(self.class_shares, str) and self.class_shares == "labels"):
-            given, u = codes[labeled], np.sum(~labeled)
-            counts = np.bincount(given, weights > 0)
-            q = (counts + u * self._settle_shares(X, codes)) / (counts.sum() + u)
+            counts = np.bincount(given := codes[labeled], weights > 0)
+            q = self._shares_of_all_rows(X, codes, counts)
             weights = weights * (q * counts.sum() / np.maximum(counts, 1))[given]
         return self._costs(weights)
 

@@ -21,6 +21,7 @@ from ...arrays import Array, Matrix, Sparse, Table
 from ...base import Step, Steps
 from ...graph import is_precomputed
 from ...graph.labeling import labeled_part
+from ...graph.penalty import cut_weight
 from ...labels import one_hot, with_nan
 from ...parameters import check_integer, check_real
 from ...solvers.mincut import source_side
@@ -30,10 +31,7 @@ from .propagation import GraphPropagation
 
 def energy(W: Sparse, costs: Array, c: Array) -> float:
     """Return the weight of the cut edges, plus each node's cost of its class."""
-    edges = W.tocoo()
-    return float(
-        edges.data @ (c[edges.row] != c[edges.col]) / 2 + costs[np.arange(len(c)), c].sum()
-    )
+    return cut_weight(W, c) + float(costs[np.arange(len(c)), c].sum())
 
 
 def expand(W: Sparse, costs: Array, c: Array, k: int) -> Array:
@@ -123,7 +121,7 @@ class GraphMincut(NodeClassifier):
             settled += 1
             self.converged_ = settled == K
             if self.converged_ or k == K - 1:
-                self.cut_ = energy(W, np.zeros_like(part.Y), c)
+                self.cut_ = cut_weight(W, c)
                 yield Step(least, scores := self._store(part, one_hot(c, K), X))
             if self.converged_:
                 break

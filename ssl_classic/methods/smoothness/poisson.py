@@ -18,11 +18,14 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Array, Sparse, Table, membership
-from ...class_shares.imposing import fit_share_temperature, impose_shares, round_to_counts
+from ...class_shares.imposing import (
+    fit_share_temperature,
+    impose_shares,
+    match_shares,
+)
 from ...graph.labeling import LabeledGraph, degrees_of
 from ...parameters import check_choice, check_real
 from ...solvers.laplacian.system import LaplacianSolver, Solution, solve_decaying
-from ...solvers.svm.switching import prices
 from .on_graph import LinearOnGraph
 
 
@@ -67,12 +70,6 @@ def winsorize(U: Array) -> Array:
     """Clip each column at its 5th and 95th percentiles."""
     ranks = [len(U) // 20, -1 - len(U) // 20]
     return np.clip(U, *np.sort(U.T)[:, ranks].T)
-
-
-def match_shares(U: Array, shares: Array, sizes: Array, n_sweeps: int = 30) -> Array:
-    """Add a constant to each column, so that the rows' argmax has these shares."""
-    rows = U if len(U) == sizes.sum() else np.repeat(U, sizes, axis=0)
-    return U - prices(rows.T, round_to_counts(shares, len(rows)), n_sweeps)
 
 
 @dataclass(eq=False, repr=False)

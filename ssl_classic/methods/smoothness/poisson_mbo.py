@@ -15,26 +15,22 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Array, Matrix, Sparse, Table
+from ...arrays import Array, Matrix, Table
 from ...base.iterative import Step, Steps
-from ...class_shares.imposing import check_shares
+from ...class_shares.imposing import check_shares, match_shares
 from ...class_shares.on_graph import shares_of_reached
 from ...graph.labeling import degrees_of, labeled_part
+from ...graph.penalty import cut_weight
 from ...labels import one_hot
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.laplacian.heat import HeatFlow
 from .on_graph import NodeClassifier
-from .poisson import PoissonLearning, match_shares, sources
+from .poisson import PoissonLearning, sources
 
 
 def threshold(U: Array, shares: Array, sizes: Array) -> Array:
     """Return argmax_k s_k (U_ik - min U), with factors s that give the classes these shares."""
     return np.asarray(match_shares(np.log(U - U.min() + 1e-12), shares, sizes).argmax(axis=1))
-
-
-def cut(W: Sparse, classes: Array) -> float:
-    """Return the weight of the edges between classes."""
-    return float(W.data @ (np.repeat(classes, np.diff(W.indptr)) != classes[W.indices]) / 2)
 
 
 @dataclass(eq=False, repr=False)
@@ -126,7 +122,7 @@ class PoissonMBO(NodeClassifier):
         for _ in range(self.max_iter):
             previous, classes = classes, threshold(diffuse(one_hot(classes, K)), shares, part.sizes)
             self.converged_ = bool(np.mean(classes != previous) <= self.tol)
-            yield Step(cut(part.W, classes), self._store(part, one_hot(classes, K)))
+            yield Step(cut_weight(part.W, classes), self._store(part, one_hot(classes, K)))
             if self.converged_:
                 break
         return self._store(part, one_hot(classes, K), X)

@@ -26,6 +26,7 @@ from ...arrays import (
     Sparse,
     Table,
     canonical_order,
+    column_variances,
     dense,
     row_blocks,
     row_norms,
@@ -102,7 +103,7 @@ def relative_edge_length(X: Matrix, W: Sparse) -> float:
     X = X - X.mean(axis=0) if isinstance(X, np.ndarray) else X
     squares = row_norms(X, squared=True)
     trace = W.sum(axis=1) @ squares - (X * (W @ X)).sum()
-    variance = squares.mean() - np.sum(X.mean(axis=0) ** 2)
+    variance = column_variances(X).sum()
     return float(np.clip(trace / (W.sum() * variance or 1), 1e-6, 1) ** 0.5)
 
 
@@ -244,12 +245,12 @@ class SmoothMLP(GraphEstimator, IterativeClassifier):
             r * min(1, self.smoothness / 10) if self.balance_weight is None else self.balance_weight
         )
         self.balance_weight_, self.class_shares_ = mu, None
-        counts, u = np.bincount(codes[self.labeled_]), np.sum(~self.labeled_)
-        if u and (mu or self.class_mass_normalization):  # q is the shares among all rows
-            counts = counts + u * self._settle_shares(X, codes)
+        counts = np.bincount(codes[self.labeled_])
+        q = counts / counts.sum()
+        if not self.labeled_.all() and (mu or self.class_mass_normalization):
+            q = self._shares_of_all_rows(X, codes, counts)
         lam = self.smoothness / r / (float(W.sum() or 1) if self.normalization else 1)
-        q = (counts / counts.sum()).astype(np.float32)
-        return Penalties(lam, self.layer, mu, q, self.alpha)
+        return Penalties(lam, self.layer, mu, q.astype(np.float32), self.alpha)
 
     def _predict_scores(self, X: Matrix) -> Array:
         blocks = (X[rows].astype(float) for rows in row_blocks(X.shape[0], 1, 4096))
