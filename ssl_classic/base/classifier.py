@@ -54,6 +54,8 @@ class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator, ABC):
     _score_kind: ScoreKind = "probabilities"
     class_shares_: Array | None
     labeled_: Array
+    #: The ``sample_weight`` of a fit that sees the pool.
+    _row_weights: Array | None = None
 
     @abstractmethod
     def _fit_scores(self, X: Table, codes: Array) -> Array:
@@ -102,10 +104,11 @@ class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator, ABC):
     def _begin(self, X: Table, y: Table, fit_params: dict[str, Any]) -> Task:
         X = self._start_fit(X)
         codes = self._read_labels(y, count_rows(X))
-        self.unreached_ = np.empty(0, dtype=np.intp)
+        self.unreached_, self._row_weights = np.empty(0, dtype=np.intp), None
         fit_params = self._check_fit_params(self._fit_hook(), len(codes), fit_params)
         if self.labeled_.all() or not self._ignores_pool():
             X = self._preprocess(X, fit_on=slice(None))
+            self._row_weights = fit_params.get("sample_weight")
             return Task(X, codes, (X, codes), fit_params)
         rows = np.flatnonzero(self.labeled_)
         X, self.labeled_ = self._preprocess(X, fit_on=rows), self.labeled_[rows]
@@ -120,7 +123,8 @@ class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator, ABC):
     def _settle_shares(self, X: Matrix, codes: Array, parameter: str = "class_shares") -> Array:
         """Set and return ``class_shares_``: the shares that the user gave, or else the estimate."""
         given = check_shares(parameter, getattr(self, parameter), len(self.classes_))
-        self.class_shares_ = shares = shares_from_features(X, codes) if given is None else given
+        shares = shares_from_features(X, codes, self._row_weights) if given is None else given
+        self.class_shares_ = shares
         return shares
 
     def _shares_of_all_rows(self, X: Matrix, codes: Array, counts: Array) -> Array:

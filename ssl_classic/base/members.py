@@ -13,18 +13,11 @@ from ..arrays import (
     Table,
     canonical_order,
     count_rows,
-    evenly_spaced,
     row_blocks,
-    stack_rows,
     take_rows,
 )
-from ..class_shares.estimate import POOL_ROWS, cross_validate_shares, deal_folds, spreading
-from ..class_shares.posterior import shares_from_counts
-from ..labels import UNLABELED, class_counts
-from ..preprocessing.scaling import AutoScaler
-from ..preprocessing.validation import as_numbers
 from ..pseudo_labels import Candidates
-from .adapter import Adapter, is_pairwise, take_params, training_part
+from .adapter import Adapter, take_params, training_part
 from .classifier import ScoreKind
 from .wrapper import seeded_clone
 
@@ -73,53 +66,18 @@ class Trainer:
             view.decision_function = lambda: model.scores(take_rows(X, rows), "margins")
 
         def features() -> tuple[Table, Table, Array]:
-            parts, fitted = [take_rows(X, rows), take_rows(self.X, model._columns)], model.model_
-            if isinstance(fitted, Pipeline) and len(fitted) > 1:
-                parts = [fitted[:-1].transform(part) for part in parts]
-            return parts[0], parts[1], model.codes
+            new, old = last_inputs(model, take_rows(X, rows), take_rows(self.X, model._columns))
+            return new, old, model.codes
 
         view.features = features
         return view
 
-    def estimate_shares(self, codes: Array, order: Array, X_pool: Table = None) -> Array:
-        """Estimate the pool's class shares with this classifier in place of ridge regression.
 
-        ``order`` lists the rows to use. The pool is the unlabeled ones, or ``X_pool``.
-        """
-        counts = class_counts(codes[order], len(self.classes))
-        is_labeled = codes[order] != UNLABELED
-        rows, folds = deal_folds(order[is_labeled], codes)
-        pool = order[~is_labeled] if X_pool is None else np.arange(count_rows(X_pool))
-        pool = pool[evenly_spaced(len(pool), POOL_ROWS + len(rows))]
-        X_pool = take_rows(self.X if X_pool is None else X_pool, pool)
-        X_labeled = take_rows(self.X, rows)
-
-        def scores(Y: Array) -> Array:
-            train = rows[Y.any(axis=1)]
-            model = self.fit(train, codes[train], seed=0)
-            return np.vstack([model.scores(X_labeled), model.scores(X_pool)])
-
-        features = self._as_features(X_labeled, X_pool, rows, codes[rows])
-        graph = [] if features is None else [spreading(features)]
-        try:
-            return cross_validate_shares(counts, codes[rows], folds, [scores, *graph])
-        except ValueError:  # the fit to all labels worked, so a fold has too few
-            return shares_from_counts(counts)
-
-    def _as_features(self, X_labeled: Table, X_pool: Table, rows: Array, codes: Array) -> Any:
-        """Return the scaled numbers that the last step gets for both, or None if it gets none."""
-        parts, estimator = [X_labeled, X_pool], self.estimator
-        try:
-            if isinstance(estimator, Pipeline) and len(estimator) > 1:
-                # Steps that were fitted to a few labels would know only their words.
-                guesses = self.classes[self.fit(rows, codes, seed=0).predict(X_pool)]
-                first = seeded_clone(estimator[:-1], 0).fit(X_pool, guesses)
-                parts = [first.transform(part) for part in parts]
-            scaler = AutoScaler().set_output(transform="default")
-            X = stack_rows(*(as_numbers(part, scaler) for part in parts))
-        except (TypeError, ValueError):
-            return None
-        return None if is_pairwise(estimator) else scaler.fit_transform(X).astype(float)
+def last_inputs(model: Member, *parts: Table) -> list[Table]:
+    """Return what the last step of a fitted pipeline gets for some rows."""
+    fitted = model.model_
+    is_pipeline = isinstance(fitted, Pipeline) and len(fitted) > 1
+    return [fitted[:-1].transform(part) if is_pipeline else part for part in parts]
 
 
 def row_order(X: Table) -> Array:

@@ -12,13 +12,14 @@ of the pool's probability vectors within a predicted class, which is 0 if gaps p
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
 from sklearn.utils import check_consistent_length
 
 from ..arrays import Array, Matrix, Table, canonical_order, membership, sample_rows
-from ..graph import KNNGraph
+from ..graph import KNNGraph, NeighborSearch
 from ..graph.builders import MIN_ADAPTIVE_WEIGHT
 from ..graph.labeling import degrees_of
 from ..graph.mutual import distance_weights, mutual_affinity
@@ -45,17 +46,18 @@ from .posterior import (
 #: score a sample of the pool that has this many rows more than those labels.
 N_FOLDS, MAX_LABELS, POOL_ROWS = 5, 600, 800
 #: The prior weights of the supervised classifier and of the graph.
-PRIORS = np.array([1, 3])
+PRIORS = 1, 3
 
 #: Given the one-hot labels to fit, zero where held out, scores the labeled rows and then the pool.
 Classifier: TypeAlias = Callable[[Array], Array]
 
 
 @own_threads()
-def estimate_class_shares(X: Table, y: Table) -> Array:
+def estimate_class_shares(X: Table, y: Table, *, sample_weight: Table = None) -> Array:
     """Estimate the share of each class among the unlabeled rows, in the classes' sorted order.
 
-    The labels need not be a random sample: they may have been collected class by class.
+    The labels need not be a random sample: they may have been collected class by class. Rows
+    whose ``sample_weight`` is 0 are left out, and the others count alike.
 
     Examples
     --------
@@ -67,15 +69,25 @@ def estimate_class_shares(X: Table, y: Table) -> Array:
     array([0.9, 0.1])
     """
     codes = encode_labels(y).codes
-    check_consistent_length(X, codes)
+    check_consistent_length(X, codes, sample_weight)
     if codes.max(initial=UNLABELED) == UNLABELED:
         raise ValueError("y has no labeled row, so there is no class to estimate a share for.")
     scaler = AutoScaler().set_output(transform="default")
-    return shares_from_features(scaler.fit_transform(X), codes)
+    return shares_from_features(scaler.fit_transform(X), codes, sample_weight)
 
 
-def shares_from_features(X: Matrix, codes: Array) -> Array:
+def counted_rows(codes: Array, sample_weight: Table) -> Array:
+    """Mark the rows that have a weight, and the labels of a class in which none has."""
+    if sample_weight is None:
+        return np.ones(len(codes), bool)
+    has_weight = np.asarray(sample_weight) > 0
+    return np.asarray(has_weight | ~np.isin(codes, codes[has_weight]))
+
+
+def shares_from_features(X: Matrix, codes: Array, sample_weight: Table = None) -> Array:
     """Estimate the shares from prepared features."""
+    if not (counted := counted_rows(codes, sample_weight)).all():
+        X, codes = X[counted], codes[counted]
     counts, pool = class_counts(codes, codes.max() + 1), np.flatnonzero(codes == UNLABELED)
     if len(counts) < 2 or not len(pool):
         return shares_from_counts(counts)
@@ -84,7 +96,7 @@ def shares_from_features(X: Matrix, codes: Array) -> Array:
     order = sample_rows(X, (POOL_ROWS + len(rows)) * len(codes) // len(pool))
     pool = order[codes[order] == UNLABELED]
     X = X[np.concatenate([rows, pool[canonical_order(X[pool])]])].astype(float)
-    return cross_validate_shares(counts, codes[rows], folds, [ridge(X, len(rows)), spreading(X)])
+    return cross_validate_shares(counts, codes[rows], folds, [ridge(X, len(rows))], [spreading(X)])
 
 
 def ridge(X: Matrix, l: int) -> Classifier:
@@ -121,14 +133,24 @@ def spreading(X: Matrix) -> Classifier:
 
     def scores(Y: Array) -> Array:
         F = solver.solve(membership(node[: len(Y)], W.shape[0]) @ Y).X[node]
-        unseen = np.delete(F, np.flatnonzero(Y.any(axis=1)), axis=0)
-        return np.asarray(F / (unseen.mean(axis=0) + 1e-6 * F.mean(axis=0)))
+        unseen = np.delete(np.arange(len(F)), np.flatnonzero(Y.any(axis=1)))
+        F /= F[unseen].mean(axis=0) + 1e-6 * F.mean(axis=0)
+        # A cluster that the labels hardly reach follows the nearest row that they do.
+        lack = np.maximum(0, 1 - 2 * F.sum(axis=1))
+        if lack.any() and len(reached := unseen[lack[unseen] == 0]):
+            nearest = NeighborSearch(X[reached], "euclidean").query(X[lack > 0], 1).indices[:, 0]
+            F[lack > 0] += lack[lack > 0, None] * F[reached[nearest]]
+        return np.asarray(F)
 
     return scores
 
 
 def cross_validate_shares(
-    counts: Array, codes: Array, folds: Array, classifiers: list[Classifier]
+    counts: Array,
+    codes: Array,
+    folds: Array,
+    supervised: list[Classifier],
+    graphs: list[Classifier],
 ) -> Array:
     """Estimate the shares, given the ``codes`` and ``folds`` of some labels."""
     K, tests = len(counts), [folds == fold for fold in range(max(1, folds.max() + 1))]
@@ -143,9 +165,15 @@ def cross_validate_shares(
         v = np.sum(within_classes(np.concatenate(pool))[1] ** 2) * K / pool.size
         return float((max(s / K, 0) + (len(tested) + 1) ** -0.5) ** 2 / (v + 1e-3))
 
-    each = list(map(probabilities, classifiers))
-    w = PRIORS[: len(each)] * [merit(*both) for both in each]
-    held_out, pool = (np.tensordot(w / w.sum(), P, 1) for P in zip(*each, strict=True))
+    each, w = [], []
+    for prior, classifiers in zip(PRIORS, (supervised, graphs), strict=True):
+        for classifier in classifiers:
+            with suppress(ValueError):  # a fold has too few labels for a user's classifier
+                each.append(probabilities(classifier))
+                w.append(prior * merit(*each[-1]))
+    if not each:
+        return shares_from_counts(counts)
+    held_out, pool = (np.average(P, 0, w) for P in zip(*each, strict=True))
     return shares_from_probabilities(counts, held_out, tested, pool)
 
 

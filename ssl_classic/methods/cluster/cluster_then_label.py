@@ -138,15 +138,16 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
         self.class_shares_ = shares = self._shares(X, codes, overall)
         ratios = np.maximum(shares / overall, 1e-12)
 
-        self.clusterer_ = self._new_clusterer(X, codes, ratios)
+        self.clusterer_ = self._new_clusterer(X, np.where(weights > 0, codes, UNLABELED), ratios)
         self._first_steps, V, self._last_step = fit_first_steps(self.clusterer_, X)
         clusters = np.maximum(self._last_step.fit_predict(V), -1).astype(np.intp)
         self.cluster_labels_, self.n_clusters_ = clusters, int(clusters.max()) + 1
         self.votes_ = count_votes(clusters, codes, K, weights)
         # Noise is cluster -1, so it reads the extra last row, as will clusters new at prediction.
         votes, noise = np.vstack([self.votes_, np.zeros(K)]), clusters < 0
-        is_reached = (votes.sum(axis=1) > 0)[clusters] | self.labeled_
-        reached, self.unreached_ = np.flatnonzero(is_reached), np.flatnonzero(~is_reached)
+        is_voter = self.labeled_ & (weights > 0)
+        is_reached = (votes.sum(axis=1) > 0)[clusters] | is_voter
+        reached, self.unreached_ = map(np.flatnonzero, [is_reached, ~is_reached & ~self.labeled_])
 
         def nearest_to_center(chosen: Array, among: Array) -> Array:
             return NearestRow(self._last_step, V, among, "brute")(centers(V, clusters, chosen))
@@ -154,7 +155,7 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
         if self.fallback == "nearest":
             leading = (votes == votes.max(axis=1, keepdims=True)) & (votes > 0)
             for c in np.flatnonzero(leading.sum(axis=1) > 1):
-                voters = np.flatnonzero(self.labeled_ & (clusters == c) & leading[c, codes])
+                voters = np.flatnonzero(is_voter & (clusters == c) & leading[c, codes])
                 votes[c, codes[nearest_to_center(np.array([c]), voters)]] += 0.5
             if len(empty := np.unique(clusters[~is_reached & ~noise])):
                 near = nearest_to_center(empty, reached)
@@ -186,7 +187,7 @@ class ClusterThenLabel(WrapperMixin, SemiSupervisedClassifier):
             return self._settle_shares(X, codes)
         check_choice("class_shares", self.class_shares, ["auto", "labels"])
         is_estimated = self.class_shares == "auto" and self.clusterer is None
-        return shares_from_features(X, codes) if is_estimated else of_labels
+        return shares_from_features(X, codes, self._row_weights) if is_estimated else of_labels
 
     def _new_clusterer(self, X: Table, codes: Array, ratios: Array) -> Any:
         if self.clusterer is not None:

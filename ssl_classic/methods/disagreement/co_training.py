@@ -16,6 +16,7 @@ from scipy.special import softmax
 
 from ...arrays import Array, Table, column_order, lead, take_rows
 from ...base import seeded_clone
+from ...base.member_shares import shares_from_members
 from ...class_shares.estimate import estimate_class_shares
 from ...class_shares.imposing import check_shares
 from ...labels import UNLABELED, class_counts, with_nan
@@ -144,10 +145,12 @@ class CoTraining(Committee):
 
         def expected_sizes() -> Array:
             if self.class_shares_ is None and self.views is None:
-                self.class_shares_ = estimate_class_shares(X, with_nan(state.codes))
+                self.class_shares_ = estimate_class_shares(
+                    X, with_nan(state.codes), sample_weight=self._row_weights
+                )
             elif self.class_shares_ is None:
                 order = np.append(state.labeled, state.pool)
-                self.class_shares_ = state.trainers[0].estimate_shares(state.codes, order)
+                self.class_shares_ = shares_from_members(state.trainers, state.codes, order)
             return self.class_shares_ * len(state.pool) / V  # each view fills its part
 
         for number in count(1):

@@ -21,6 +21,7 @@ from tqdm import tqdm
 
 from ...arrays import Array, Seed, Table, count_rows, take_rows
 from ...base import Steps, seeded_clone
+from ...base.member_shares import shares_from_members
 from ...base.members import Trainer, row_order
 from ...class_shares.estimate import estimate_class_shares
 from ...class_shares.imposing import check_shares
@@ -157,9 +158,11 @@ class SelfTraining(SelfTrainingLoop):
 
         def expected_sizes() -> Array:
             if self.class_shares_ is None and self.estimator is None:
-                self.class_shares_ = estimate_class_shares(X, with_nan(known))
+                self.class_shares_ = estimate_class_shares(
+                    X, with_nan(known), sample_weight=self._row_weights
+                )
             elif self.class_shares_ is None:
-                self.class_shares_ = trainer.estimate_shares(known, order)
+                self.class_shares_ = shares_from_members([trainer], known, order)
             return self.class_shares_ * len(pool)
 
         def candidates(last: Round, rows: Array, number: int, kept: Array) -> Candidates:
@@ -228,7 +231,7 @@ class SelfTraining(SelfTrainingLoop):
 
         def expected_sizes() -> Array:
             if self.class_shares_ is None:
-                self.class_shares_ = trainer.estimate_shares(codes, labeled, chunk)
+                self.class_shares_ = shares_from_members([trainer], codes, labeled, chunk)
             return self.class_shares_ * count_rows(chunk)
 
         chunks = tqdm(pool, type(self).__name__, unit=" chunks", disable=not self.verbose)

@@ -19,6 +19,7 @@ from sklearn.utils import Tags
 
 from ...arrays import Array, Seed, Table
 from ...base import Steps
+from ...base.member_shares import shares_from_members
 from ...base.members import Trainer, row_order
 from ...class_shares.imposing import check_shares
 from ...labels import UNLABELED
@@ -182,7 +183,7 @@ class UncertaintyAwareSelfTraining(MultiLabelClassifier, SelfTrainingLoop):
                 self._settle_shares(X, codes)
             elif self.class_shares is None:
                 trainer = Trainer(self.estimator, self.classes_, X, fit_params)
-                self.class_shares_ = trainer.estimate_shares(codes, fitter.order)
+                self.class_shares_ = shares_from_members([trainer], codes, fitter.order)
             floor = math.ceil(is_given.sum() / (2 * K))
             balance = Balanced(proportions=self.class_shares_, floor=floor)
 
