@@ -126,17 +126,18 @@ def spreading(X: Matrix) -> Classifier:
     graph = KNNGraph(round(X.shape[0] ** 0.5)).fitted_to(X)
     near, node, r = graph.neighbors_, graph.node_of_row_, graph.radii_
     weights = np.maximum(distance_weights(near, sharpness=6) - np.exp(-5.999), 0)
-    density = np.minimum(1, np.median(r) / r) ** 2
+    density, copies = np.minimum(1, np.median(r) / r) ** 2, np.bincount(node)
     weights *= np.maximum(density[:, None] * density[near.indices], MIN_ADAPTIVE_WEIGHT)
-    W = mutual_affinity(near, weights, one_sided=0.01)
-    solver = LaplacianSolver(W, ground=degrees_of(W)[:, 0] / 2000)
+    # A node stands for all its copies, with their edges, and those among them weigh 1.
+    W = mutual_affinity(near, weights * copies[:, None] * copies[near.indices], one_sided=0.01)
+    solver = LaplacianSolver(W, ground=(degrees_of(W)[:, 0] + copies * (copies - 1)) / 2000)
 
     def scores(Y: Array) -> Array:
         F = solver.solve(membership(node[: len(Y)], W.shape[0]) @ Y).X[node]
         unseen = np.delete(np.arange(len(F)), np.flatnonzero(Y.any(axis=1)))
         F /= F[unseen].mean(axis=0) + 1e-6 * F.mean(axis=0)
         # A cluster that the labels hardly reach follows the nearest row that they do.
-        lack = np.maximum(0, 1 - 2 * F.sum(axis=1))
+        lack = np.maximum(0, 1 - 1000 * F.sum(axis=1))
         if lack.any() and len(reached := unseen[lack[unseen] == 0]):
             nearest = NeighborSearch(X[reached], "euclidean").query(X[lack > 0], 1).indices[:, 0]
             F[lack > 0] += lack[lack > 0, None] * F[reached[nearest]]

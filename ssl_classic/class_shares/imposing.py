@@ -82,10 +82,10 @@ def normalize_class_mass(F: Array, shares: Array, mass: Array, temperature: floa
     return np.asarray(softmax(logits, axis=1) * (E > 0))
 
 
-def match_shares(U: Array, shares: Array, sizes: Array, n_sweeps: int = 30) -> Array:
-    """Add a constant to each column, so that the rows' argmax has these shares."""
-    rows = U if len(U) == sizes.sum() else np.repeat(U, sizes, axis=0)
-    return U - prices(rows.T, round_to_counts(shares, len(rows)), n_sweeps)
+def match_shares(U: Array, shares: Array, sizes: Array | int = 1) -> Array:
+    """Add a constant to each column, so that the argmax has these shares of the repeated rows."""
+    rows = U if np.all(sizes == 1) else np.repeat(U, sizes, axis=0)
+    return U - prices(rows.T, round_to_counts(shares, len(rows)), n_sweeps=30)
 
 
 def matching_shift(logits: Array, shares: Array) -> Array:

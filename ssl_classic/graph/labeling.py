@@ -25,6 +25,12 @@ class LabeledGraph(NamedTuple):
     #: Which nodes of the whole graph these are.
     reached: Array
 
+    def among_nodes(self, shares: Array, classes: Array) -> Array:
+        """Turn shares of the rows into shares of the nodes, given a guess of their ``classes``."""
+        rows, nodes = (np.bincount(classes, w, len(shares)) for w in (self.sizes, None))
+        scaled = shares * np.maximum(nodes, 1) / np.maximum(rows, 1)
+        return np.asarray(scaled / scaled.sum())
+
     def without(self, nodes: Array, codes: Array) -> "LabeledGraph":
         """Return the same nodes with these labels hidden."""
         Y = self.Y.copy()

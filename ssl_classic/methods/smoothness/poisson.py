@@ -52,11 +52,14 @@ def poisson(W: Sparse, Y: Array, component: Array) -> Solution:
     return solution._replace(X=solution.X - component_mean(d * solution.X, d, component))
 
 
+def classes_present(part: LabeledGraph) -> Array:
+    """Mark for each node the classes that have a label in its component."""
+    return np.asarray(membership(part.component) @ part.Y > 0)[part.component]
+
+
 def unanimous(part: LabeledGraph) -> Array:
     """Mark the components whose labels all agree. They have no source, and are of that class."""
-    return np.asarray(np.count_nonzero(membership(part.component) @ part.Y, axis=1) == 1)[
-        part.component
-    ]
+    return np.asarray(classes_present(part).sum(axis=1) == 1)
 
 
 def choose_screening(U: Array, Y: Array) -> float:
@@ -176,6 +179,8 @@ class PoissonLearning(LinearOnGraph):
         if mixed.any():
             # A weakly attached group with a label takes huge values, which would set the mean.
             bulk, d = winsorize(U[mixed]), degrees_of(part.W)[mixed, 0]
-            T = self.temperature_ = self.temperature or fit_share_temperature(bulk, d)
-            U[mixed] = impose_shares(U[mixed] - d @ bulk / d.sum(), q, T)
+            Z, present = U[mixed] - d @ bulk / d.sum(), classes_present(part)[mixed]
+            T = self.temperature or fit_share_temperature(bulk[:, present.any(axis=0)], d)
+            self.temperature_, Z = T, impose_shares(Z, part.among_nodes(q, U.argmax(axis=1)), T)
+            U[mixed] = np.where(present, Z, Z.min(axis=1, keepdims=True))
         return np.asarray(U)

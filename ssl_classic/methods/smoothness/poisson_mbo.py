@@ -28,9 +28,9 @@ from .on_graph import NodeClassifier
 from .poisson import PoissonLearning, sources
 
 
-def threshold(U: Array, shares: Array, sizes: Array) -> Array:
+def threshold(U: Array, shares: Array) -> Array:
     """Return argmax_k s_k (U_ik - min U), with factors s that give the classes these shares."""
-    return np.asarray(match_shares(np.log(U - U.min() + 1e-12), shares, sizes).argmax(axis=1))
+    return np.asarray(match_shares(np.log(U - U.min() + 1e-12), shares).argmax(axis=1))
 
 
 @dataclass(eq=False, repr=False)
@@ -114,13 +114,14 @@ class PoissonMBO(NodeClassifier):
         shares = start.class_shares_ if shares is None else shares
         if shares is None:
             shares = np.bincount(U.argmax(axis=1), part.sizes, K) / part.sizes.sum()
-        classes = (match_shares(U, shares, part.sizes) if self.init == "default" else U).argmax(1)
+        b = part.among_nodes(shares, U.argmax(axis=1))  # copies of a row cannot be split
+        classes = (match_shares(U, b) if self.init == "default" else U).argmax(axis=1)
         mu = d.mean() if self.source_weight is None else self.source_weight
         self.class_shares_, self.source_weight_ = shares, float(mu)
         tau = 1 / (2 * d) if self.normalized else np.full(len(d), 1 / d.max())
         diffuse = HeatFlow(part.W, mu * sources(part.Y, part.component), tau, self.n_inner)
         for _ in range(self.max_iter):
-            previous, classes = classes, threshold(diffuse(one_hot(classes, K)), shares, part.sizes)
+            previous, classes = classes, threshold(diffuse(one_hot(classes, K)), b)
             self.converged_ = bool(np.mean(classes != previous) <= self.tol)
             yield Step(cut_weight(part.W, classes), self._store(part, one_hot(classes, K)))
             if self.converged_:
