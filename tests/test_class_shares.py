@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
-from sklearn.datasets import make_circles, make_moons
+from sklearn.datasets import load_iris, make_blobs, make_circles, make_moons
+from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from ssl_classic import LabeledOnly, SelfTraining, estimate_class_shares, hide_labels
+from ssl_classic import CoTraining, LabeledOnly, SelfTraining, estimate_class_shares, hide_labels
 from ssl_classic.class_shares.imposing import check_shares
 from ssl_classic.class_shares.posterior import shares_from_counts
 from tests.estimators import NAMES, build
@@ -120,6 +122,72 @@ def test_two_moons_show_their_sizes_from_one_label_each(n_rows):
     for seed in range(3):
         y = hide_labels(truth, per_class=1, random_state=seed)
         assert estimate_class_shares(X, y)[0] == pytest.approx(0.75, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *map(build, ["SelfTraining", "CoTraining", "ClusterThenLabel", "LaplacianRLS"]),
+        *map(build, ["TransductiveSVM", "GraphSpreading", "UncertaintyAwareSelfTraining"]),
+        SelfTraining(LogisticRegression(), random_state=0),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_labels_of_no_weight_do_not_move_the_shares(model):
+    X, y, _ = shifted([5, 5], [50, 350], distance=5)
+    y[-30:] = 0
+    model.fit(X, y, sample_weight=1.0 * (np.arange(410) < 380))
+    assert model.class_shares_[0] == pytest.approx(0.13, abs=0.05)
+    assert np.isfinite(model.class_scores_).all()
+
+
+def test_a_far_cluster_with_no_label_counts_for_the_nearest_class():
+    for seed in range(3):
+        X, y, _ = shifted([3, 3], [100, 100], distance=8, seed=seed)
+        far = np.random.default_rng(seed).normal(size=(300, 6)) + 30 * np.eye(6)[0]
+        shares = estimate_class_shares(np.vstack([X, far]), np.append(y, [np.nan] * 300))
+        assert shares[0] == pytest.approx(0.8, abs=0.05)
+
+
+def test_empty_texts_with_conflicting_labels_do_not_skew_the_shares():
+    X, y, _ = topics([10, 10], [250, 250], 0)
+    X = X * ~np.isin(np.arange(520), [0, 1, 10, *range(20, 520, 20)])[:, None]
+    assert estimate_class_shares(X, y)[0] == pytest.approx(0.5, abs=0.05)
+
+
+def test_copies_of_a_row_show_where_a_discrete_table_is_dense():
+    errors = []
+    for seed in range(5):
+        rng, truth = np.random.default_rng(seed), np.arange(600) < 90
+        X = rng.random((600, 8)) < np.where(truth, 0.75, 0.25)[:, None]
+        y = hide_labels(truth, per_class=3, random_state=seed)
+        errors.append(abs(estimate_class_shares(X, y)[1] - 0.15))
+    assert np.mean(errors) < 0.12  # the labels' own shares err by 0.35
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_every_view_enters_the_estimate(order):
+    X, y, _ = shifted([5, 5], [360, 40], distance=5)
+    model = CoTraining(views=[[0, 1, 2], [3, 4, 5]][::order], random_state=0).fit(X, y)
+    assert model.class_shares_[0] == pytest.approx(0.9, abs=0.05)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("step", [PCA(6), SelectKBest(k=3)], ids=["too wide", "supervised"])
+def test_a_pipelines_steps_do_not_stand_in_the_way_of_the_estimate(step):
+    X, y, _ = shifted([3, 3], [300, 0], distance=8)
+    model = SelfTraining(make_pipeline(step, LogisticRegression()), random_state=0).fit(X, y)
+    assert model.class_shares_[0] > 0.8
+
+
+@pytest.mark.parametrize("name", ["PoissonLearning", "PoissonMBO"])
+def test_poisson_keeps_clusters_of_copies_and_of_very_unequal_sizes(name):
+    X, truth = load_iris(return_X_y=True)
+    rows = np.append(np.arange(150), np.repeat([3, 7], 200))
+    blobs = make_blobs([600, 60, 8], centers=[[12, 0], [-6, 10], [-6, -10]], random_state=0)
+    for Z, classes in [(X[rows], truth[rows]), blobs]:
+        draws = (hide_labels(classes, per_class=3, random_state=seed) for seed in range(4))
+        assert np.mean([build(name).fit_predict(Z, y) == classes for y in draws]) > 0.93
 
 
 def test_given_shares_are_scaled_or_refused():

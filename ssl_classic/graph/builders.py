@@ -1,18 +1,20 @@
 """Graphs that join each row to its nearest neighbours, to all within a radius, or to all."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Array, Matrix, Sparse, row_blocks
+from ..arrays import Array, Matrix, Sparse, membership, row_blocks
 from ..parameters import check_choice, check_integer, check_real
 from ..solvers.laplacian.system import without_loops
 from ..solvers.threads import for_each
 from .base import Graph
 from .neighbors import Neighbors, NeighborSearch
+from .ties import shared_places
 
 #: With no gamma given, a weight falls to exp(-SHARPNESS) at the edge of a neighbourhood.
 SHARPNESS = 6.0
@@ -37,6 +39,7 @@ class KNNGraph(Graph):
     gamma : float, optional
         An edge weighs exp(-gamma d^2), so 0 gives an unweighted graph. By default gamma is local:
         ``sharpness`` / (r_i r_j), where r_i is the distance from row i to its farthest neighbour.
+        Rows that tie for the last places then share them.
     sharpness : float, default=6
     density_power : float, default=2
         Unless ``gamma`` is given, a row whose r_i is above the median r has its weights multiplied
@@ -69,7 +72,6 @@ class KNNGraph(Graph):
         check_integer("n_neighbors", n_neighbors)
         check_real("n_neighbors", n_neighbors, 1, self.n_neighbors, "[]")
         graph = copy.copy(self).set_params(n_neighbors=n_neighbors)
-        graph.neighbors_ = Neighbors(*(part[:, :n_neighbors] for part in self.neighbors_))
         graph.node_affinity_, graph._built_with = graph._symmetric(), graph.recipe
         return graph
 
@@ -87,21 +89,43 @@ class KNNGraph(Graph):
             check_choice(name, getattr(self, name), [False, True])
 
     def _join(self) -> Sparse:
-        self.neighbors_ = self.search_.among_themselves(self.n_neighbors)
+        self._found = self.search_.among_themselves(self._n_searched)
         return self._symmetric()
 
     def _join_new(self, X: Matrix) -> Sparse:
-        return self._directed(self.search_.query(self._columns(X), self.n_neighbors))
+        X = self._columns(X)
+        found = self.search_.query(X, self._n_searched)
+        return self._directed(found, lambda count, rows: self.search_.query(X[rows], count))
+
+    @property
+    def _shares_ties(self) -> bool:
+        return self.gamma is None and self.search_.is_exact
+
+    @property
+    def _n_searched(self) -> int:
+        return self.n_neighbors + self._shares_ties
 
     def _symmetric(self) -> Sparse:
+        self.neighbors_ = self._found.nearest(self.n_neighbors)
         self.radii_ = _farthest(self.neighbors_.distances)
         self._median_radius = np.median(self.radii_)
-        A = self._refuse_underflow(self._directed(self.neighbors_))
+        A = self._refuse_underflow(self._directed(self._found, self.search_.among_themselves))
         W = A + A.T
         W.data /= 2
         return sparse.csr_array(W.multiply(A.minimum(A.T) > 0)) if self.mutual else W
 
-    def _directed(self, neighbors: Neighbors) -> Sparse:
+    def _directed(self, found: Neighbors, ask: Callable[[int, Array], Neighbors]) -> Sparse:
+        k = self.n_neighbors
+        A = self._edges(found.nearest(k))
+        if self._shares_ties and found.indices.shape[1] > k:
+            for rows, wider, chances in shared_places(found, k, ask):
+                B = self._edges(wider)
+                B.data *= chances.ravel()
+                others = sparse.diags_array(1.0 - np.bincount(rows, minlength=A.shape[0]))
+                A = Sparse(others @ A + membership(rows, A.shape[0]) @ B)
+        return A
+
+    def _edges(self, neighbors: Neighbors) -> Sparse:
         indices, distances = neighbors
         weights, r = np.empty(distances.shape), self._median_radius
 

@@ -28,6 +28,10 @@ class Neighbors(NamedTuple):
     indices: Array
     distances: Array
 
+    def nearest(self, k: int) -> "Neighbors":
+        """Return the first k of each row."""
+        return Neighbors(self.indices[:, :k], self.distances[:, :k])
+
 
 class NeighborSearch:
     """An index of the rows of X.
@@ -85,14 +89,16 @@ class NeighborSearch:
             self._index = kind(dense(self._indexed))
         self.is_exact |= self._index is None
 
-    def among_themselves(self, k: int) -> Neighbors:
-        """Return each row's k nearest other rows, or all of them if there are fewer."""
-        indices, distances = self._nearest(self.points, k + 1, self._is_empty)
-        own = indices == np.arange(self._n_rows)[:, None]
+    def among_themselves(self, k: int, rows: Array | None = None) -> Neighbors:
+        """Return the k nearest other rows of these ``rows`` or of all; fewer if X has no more."""
+        Q = self.points if rows is None else self.points[rows]
+        rows = np.arange(self._n_rows) if rows is None else rows
+        indices, distances = self._nearest(Q, k + 1, self._is_empty[rows])
+        own = indices == rows[:, None]
         if own[:, 0].all():
             return Neighbors(indices[:, 1:], distances[:, 1:])
         own[~own.any(axis=1), -1] = True  # crowded out by its own copies
-        return Neighbors(*(part[~own].reshape(self._n_rows, -1) for part in (indices, distances)))
+        return Neighbors(*(part[~own].reshape(len(rows), -1) for part in (indices, distances)))
 
     def query(self, X: Matrix, k: int) -> Neighbors:
         """Return each new row's k nearest indexed rows."""

@@ -152,6 +152,27 @@ def test_given_distances_may_have_copies_and_unreached_rows():
     assert_array_equal(model.predict(cdist(X + 1, points)), expected.predict(X + 1))
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("shape", [(4, 4, 3), (4, 4, 4, 3, 3)])
+def test_tied_neighbours_share_their_places_in_any_order(shape, container):
+    cells = np.array(list(np.ndindex(shape)))
+    table = np.hstack([np.eye(size)[cells[:, j]] for j, size in enumerate(shape)])
+    table = cells * 1.0 if len(shape) == 3 else table  # few columns are searched by a tree
+    order = np.random.default_rng(0).permutation(len(table))
+    graph, other = (KNNGraph(5).fit(container(Z)) for Z in (table, table[order, ::-1]))
+    W = graph.affinity_.toarray()
+    assert_allclose(other.affinity_.toarray(), W[np.ix_(order, order)], atol=1e-9)
+    new = other.affinity_to(table[:9, ::-1]).toarray()
+    assert_allclose(new, graph.affinity_to(table[:9]).toarray()[:, order], atol=1e-9)
+    assert_allclose(KNNGraph(9).fit(table).narrowed(5).affinity_.toarray(), W, atol=1e-9)
+
+
+def test_two_rows_that_tie_for_one_place_get_half_each():
+    graph = KNNGraph(1, metric="euclidean", sharpness=0).fit([[0.0], [2.0], [4.0]])
+    assert_allclose(graph.affinity_to([[1.0]]).toarray(), [[0.5, 0.5, 0]])
+    assert_allclose(graph.affinity_.toarray()[1], [0.75, 0, 0.75])
+
+
 def test_the_walk_length_is_the_squared_depth_from_the_hub():
     W = nx.to_scipy_sparse_array(nx.disjoint_union(nx.path_graph(21), nx.complete_graph(5))) * 1.0
     W[0, 1] = W[1, 0] = 2  # node 1 is the hub, and 19 of 21 nodes lie within 17 edges of it

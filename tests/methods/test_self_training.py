@@ -112,7 +112,9 @@ def test_the_shares_are_given_or_estimated_and_only_if_the_rule_asks():
     assert record.loc[1, ["class_0", "class_1"]].tolist() == [64, 7]
     assert SelfTraining(selection=Threshold()).fit(X, y).class_shares_ is None
     needs_every_label = KNeighborsClassifier(20)
-    assert_allclose(SelfTraining(needs_every_label).fit(X, y).class_shares_, [0.5, 0.5])
+    assert SelfTraining(needs_every_label).fit(X, y).class_shares_[1] == pytest.approx(
+        0.1, abs=0.04
+    )
 
 
 @pytest.mark.parametrize("method", [SelfTraining, UncertaintyAwareSelfTraining, CoTraining])

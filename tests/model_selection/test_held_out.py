@@ -63,11 +63,11 @@ def test_shared_work_gives_the_scores_of_separate_fits(model, cv):
 def test_a_grid_searches_for_neighbours_once(monkeypatch):
     searches, search = [], NeighborSearch.among_themselves
     monkeypatch.setattr(
-        NeighborSearch, "among_themselves", lambda self, k: searches.append(k) or search(self, k)
+        NeighborSearch, "among_themselves", lambda s, k: searches.append(k) or search(s, k)
     )
     grid = {"graph": [KNNGraph(6), KNNGraph(12)], "alpha": [0.5, 0.99]}
     table = grid_scores(GraphSpreading(), grid, X, Y, metric="neg_log_loss")
-    assert searches == [12] + [11] * 5  # and one of sqrt(n) neighbours for each fold's class shares
+    assert searches == [13] + [12] * 5  # and one for each fold's class shares
     assert table["score"].is_monotonic_decreasing
     worst = out_of_fold(GraphSpreading(**table["params"][3]), X, Y)
     assert worst.score("neg_log_loss") == pytest.approx(table["score"][3])

@@ -97,7 +97,7 @@ class GraphKernel(Kernel):
         return walk_gram(self._solver, self._degrees, self._anchors, self.power)
 
     def _affinity(self) -> Sparse:
-        neighbors = Neighbors(*(part[:, : self.n_neighbors] for part in self._graph.neighbors_))
+        neighbors = self._graph.neighbors_.nearest(self.n_neighbors)
         if self.weights == "distance" or not neighbors.indices.size:
             weights = distance_weights(neighbors, self.sharpness)
         elif is_sparse(self._graph.search_.points):

@@ -7,7 +7,8 @@ Bence and Osher. With B the Poisson sources and a time step tau of 1 over the la
     threshold    U_i <- the one-hot vector of argmax_k s_k (U_ik - min U)
 
 The factors s_k give class k the share b_k of the rows. Diffusion rounds off a ragged boundary,
-so the scheme tends to lower the weight of the edges between classes.
+so the scheme tends to lower the weight of the edges between classes. A node takes only a class
+that has a label in its connected component.
 """
 
 from dataclasses import KW_ONLY, dataclass
@@ -25,12 +26,18 @@ from ...labels import one_hot
 from ...parameters import check_choice, check_integer, check_real
 from ...solvers.laplacian.heat import HeatFlow
 from .on_graph import NodeClassifier
-from .poisson import PoissonLearning, sources
+from .poisson import PoissonLearning, classes_present, sources
 
 
-def threshold(U: Array, shares: Array) -> Array:
+def assign(scores: Array, shares: Array, present: Array) -> Array:
+    """Shift the scores to the shares, and give each node the best class ``present`` for it."""
+    shifted = match_shares(np.where(present, scores, scores.min()), shares)
+    return np.asarray(np.where(present, shifted, -np.inf).argmax(axis=1))
+
+
+def threshold(U: Array, shares: Array, present: Array) -> Array:
     """Return argmax_k s_k (U_ik - min U), with factors s that give the classes these shares."""
-    return np.asarray(match_shares(np.log(U - U.min() + 1e-12), shares).argmax(axis=1))
+    return assign(np.log(U - U.min() + 1e-12), shares, present)
 
 
 @dataclass(eq=False, repr=False)
@@ -115,13 +122,14 @@ class PoissonMBO(NodeClassifier):
         if shares is None:
             shares = np.bincount(U.argmax(axis=1), part.sizes, K) / part.sizes.sum()
         b = part.among_nodes(shares, U.argmax(axis=1))  # copies of a row cannot be split
-        classes = (match_shares(U, b) if self.init == "default" else U).argmax(axis=1)
+        present = classes_present(part)
+        classes = assign(U, b, present) if self.init == "default" else U.argmax(axis=1)
         mu = d.mean() if self.source_weight is None else self.source_weight
         self.class_shares_, self.source_weight_ = shares, float(mu)
         tau = 1 / (2 * d) if self.normalized else np.full(len(d), 1 / d.max())
         diffuse = HeatFlow(part.W, mu * sources(part.Y, part.component), tau, self.n_inner)
         for _ in range(self.max_iter):
-            previous, classes = classes, threshold(diffuse(one_hot(classes, K)), b)
+            previous, classes = classes, threshold(diffuse(one_hot(classes, K)), b, present)
             self.converged_ = bool(np.mean(classes != previous) <= self.tol)
             yield Step(cut_weight(part.W, classes), self._store(part, one_hot(classes, K)))
             if self.converged_:
