@@ -122,7 +122,7 @@ class KNNGraph(Graph):
                 B = self._edges(wider)
                 B.data *= chances.ravel()
                 others = sparse.diags_array(1.0 - np.bincount(rows, minlength=A.shape[0]))
-                A = Sparse(others @ A + membership(rows, A.shape[0]) @ B)
+                A = Sparse(others @ A + membership(rows.astype(np.int32), A.shape[0]) @ B)
         return A
 
     def _edges(self, neighbors: Neighbors) -> Sparse:

@@ -171,6 +171,7 @@ def test_two_rows_that_tie_for_one_place_get_half_each():
     graph = KNNGraph(1, metric="euclidean", sharpness=0).fit([[0.0], [2.0], [4.0]])
     assert_allclose(graph.affinity_to([[1.0]]).toarray(), [[0.5, 0.5, 0]])
     assert_allclose(graph.affinity_.toarray()[1], [0.75, 0, 0.75])
+    assert graph.node_affinity_.indices.dtype == np.int32  # wider ones slow the solvers
 
 
 def test_the_walk_length_is_the_squared_depth_from_the_hub():
