@@ -2,8 +2,8 @@
 
     p(k | cluster c) = votes_ck / sum_j votes_cj,    votes_ck = labeled rows of class k in c
 
-The defaults use Bayes' rule with the class shares q instead. Class k has n_k labels, and a further
-labels' worth of votes is spread over the clusters by their shares s_c of the rows:
+The defaults use Bayes' rule with the class shares q instead. Class k has n_k labels. It also gets
+a = ``prior_votes`` votes, which are spread over the clusters by their shares s_c of the rows:
 
     p(k | cluster c)  is proportional to  q_k (votes_ck + a s_c) / (n_k + a)
 """
